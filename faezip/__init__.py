@@ -1,0 +1,1 @@
+"""Edit one attribute of a photo with a diffusion model."""

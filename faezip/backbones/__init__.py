@@ -1,0 +1,1 @@
+"""One adapter per frozen outside model, each at a pinned revision."""

@@ -1,0 +1,32 @@
+"""DINOv2-small: the features under the garment finder and the attribute encoder."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from transformers import Dinov2Model
+
+from faezip.backbones.pixels import imagenet_pixels
+from faezip.precision import fast_dtype
+
+MODEL = "facebook/dinov2-small"
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+PATCH = 14
+WIDTH = 384
+
+
+class Dino:
+    def __init__(self) -> None:
+        self.model = Dinov2Model.from_pretrained(
+            MODEL,
+            revision=REVISION,
+            use_safetensors=True,
+            dtype=fast_dtype(),
+            attn_implementation="eager",  # faster than the fused kernel on a CPU, at these lengths
+        )
+
+    @torch.no_grad()
+    def __call__(self, images: Sequence[np.ndarray]) -> torch.Tensor:
+        """(S, S, 3) images in [0, 1] to (B, 1 + (S / 14)², 384) tokens, the class token first."""
+        pixels = imagenet_pixels(images).to(self.model.dtype)
+        return self.model(pixels).last_hidden_state.float()

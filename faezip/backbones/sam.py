@@ -1,0 +1,47 @@
+"""Segment Anything (ViT-B), rebuilt for a 448² input: a fifth of the work of its usual 1024²."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from transformers import SamModel
+
+from faezip.backbones.pixels import imagenet_pixels
+from faezip.precision import fast_dtype
+
+MODEL = "facebook/sam-vit-base"
+REVISION = "70c1a07f894ebb5b307fd9eaaee97b9dfc16068f"
+SIZE = 448
+
+
+class Sam:
+    def __init__(self) -> None:
+        model = SamModel.from_pretrained(MODEL, revision=REVISION, use_safetensors=True)
+        grid = SIZE // model.config.vision_config.patch_size
+        encoder, prompts = model.vision_encoder, model.prompt_encoder
+        positions = F.interpolate(
+            encoder.pos_embed.permute(0, 3, 1, 2), (grid, grid), mode="bicubic", antialias=True
+        )
+        encoder.pos_embed = torch.nn.Parameter(positions.permute(0, 2, 3, 1))
+        encoder.patch_embed.image_size = (SIZE, SIZE)
+        prompts.input_image_size, prompts.image_embedding_size = SIZE, (grid, grid)
+        model.config.prompt_encoder_config.image_embedding_size = grid
+        encoder.to(fast_dtype())
+        self.model = model
+
+    @torch.no_grad()
+    def __call__(
+        self, image: np.ndarray, box: np.ndarray, points: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Three candidate outlines of the thing in `box` that holds `points`.
+
+        `image` is (448, 448, 3) in [0, 1]; `box` is (2, 2) corners and `points` (N, 2), as x, y in
+        [0, 1]. Returns (3, 112, 112) logits and the model's own estimate of each one's IoU.
+        """
+        encoder = self.model.vision_encoder
+        features = encoder(imagenet_pixels([image]).to(encoder.dtype)).last_hidden_state
+        found = self.model(
+            image_embeddings=features.float(),
+            input_boxes=torch.tensor(box * SIZE, dtype=torch.float32).view(1, 1, 4),
+            input_points=torch.tensor(points * SIZE, dtype=torch.float32)[None, None],
+        )
+        return found.pred_masks[0, 0].numpy(), found.iou_scores[0, 0].numpy()

@@ -1,0 +1,12 @@
+"""The errors that a user can cause. Each message says what to do."""
+
+
+class FaezipError(Exception):
+    """Something that the user can put right: a bad file, no garment, an unknown label."""
+
+
+class InvalidManipulation(FaezipError):
+    """The decision module's refusal: the attribute is absent (w = 0) from a photo."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"invalid attribute manipulation: {reason}")

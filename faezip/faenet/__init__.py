@@ -1,0 +1,1 @@
+"""FAE-Net: edit a garment's colour, sleeve, pattern or neckline."""

@@ -1,0 +1,131 @@
+"""Find the garment: a rough outline and nine landmarks from DINOv2 patches, then SAM's outline."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from diffusers.configuration_utils import register_to_config
+from torch import nn
+
+from faezip.backbones import dino, sam
+from faezip.checkpoints import Model
+from faezip.photo.arrays import resized, signed_distance
+from faezip.photo.frame import Frame
+
+SIZE = 252
+GRID = SIZE // dino.PATCH
+MASK_SIZE = 4 * GRID
+
+#: Left and right as the picture shows them. The throat is the lowest point of the neckline.
+LANDMARKS = (
+    *("neck_left", "neck_right", "shoulder_left", "shoulder_right"),
+    *("armpit_left", "armpit_right", "hem_left", "hem_right", "throat"),
+)
+NECK, SHOULDER, ARMPIT, HEM, THROAT = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), 8
+MIRRORED = [1, 0, 3, 2, 5, 4, 7, 6, 8]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What the finder saw in one picture."""
+
+    frame: Frame  # the part of the picture that it looked at
+    tokens: torch.Tensor  # (1 + 18², 384) DINOv2 tokens of that frame
+    mask: np.ndarray  # (H, W) boolean, rough
+    landmarks: np.ndarray  # (9, 2) in the picture; meaningless for trousers, skirts and shoes
+    likeness: float  # cosine to the nearest kind of garment photo seen in training
+
+
+class Finder(Model):
+    kinds: torch.Tensor
+
+    @register_to_config
+    def __init__(self, width: int = 96, kinds: int = 128) -> None:
+        super().__init__()
+        self.inward = nn.Sequential(nn.Dropout(0.15), nn.Conv2d(dino.WIDTH + 2, width, 1))
+        self.blocks = nn.ModuleList(
+            nn.Sequential(
+                nn.GroupNorm(8, width),
+                nn.Conv2d(width, width, 3, padding=reach, dilation=reach),
+                nn.GELU(),
+                nn.Conv2d(width, width, 1),
+            )
+            for reach in (1, 2, 4, 1)
+        )
+        self.mask = nn.Sequential(nn.Conv2d(width, 16, 3, padding=1), nn.PixelShuffle(4))
+        self.votes = nn.Conv2d(width, 3 * len(LANDMARKS), 3, padding=1)
+        self.register_buffer("kinds", torch.zeros(kinds, dino.WIDTH))
+
+    def forward(self, tokens: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """Mask logits (B, 72, 72), and each patch's vote for each landmark.
+
+        A vote is a weight (B, 9, 18²), which sums to 1, and a place (B, 9, 18², 2) in the frame.
+        """
+        steps = (torch.arange(GRID, device=tokens.device) + 0.5) / GRID
+        places = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1).flatten(0, 1)
+        patches = torch.cat([tokens[:, 1:], (8 * places - 4).expand(len(tokens), -1, -1)], -1)
+        h = self.inward(patches.unflatten(1, (GRID, GRID)).permute(0, 3, 1, 2))
+        for block in self.blocks:
+            h = h + block(h)
+        votes = self.votes(h).float().flatten(2).unflatten(1, (-1, 3)).transpose(2, 3)
+        return self.mask(h)[:, 0].float(), votes[..., 0].softmax(-1), places + votes[..., 1:] / GRID
+
+    @torch.no_grad()
+    def sight(self, tokens: torch.Tensor, frame: Frame, shape: tuple[int, ...]) -> Sighting:
+        """Read the `tokens` of a `frame` in a picture of `shape`."""
+        logits, weights, places = (part[0] for part in self(tokens[None]))
+        weights, nearest = weights.topk(6)
+        places = places.take_along_dim(nearest[..., None], 1)
+        landmarks = (places * weights[..., None]).sum(1) / weights.sum(1, keepdim=True)
+        return Sighting(
+            frame,
+            tokens,
+            main_parts(frame.paste(logits.numpy(), shape) > 0),
+            frame.to_picture(landmarks.numpy()),
+            float(F.cosine_similarity(self.kinds, tokens[:1]).max()),
+        )
+
+
+def look(backbone: dino.Dino, picture: np.ndarray, frame: Frame) -> torch.Tensor:
+    """The tokens that the finder reads."""
+    return backbone([frame.cut(picture, SIZE, outside=0.5)])[0]
+
+
+def main_parts(mask: np.ndarray) -> np.ndarray:
+    """`mask` without its stray pieces. The second shoe of a pair is no stray."""
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    if count < 2:
+        return mask
+    areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(count) > 0)
+    return (areas >= 0.4 * areas.max())[pieces]
+
+
+def bounds(mask: np.ndarray) -> np.ndarray:
+    """The (2, 2) corners of the box around a boolean mask."""
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return np.array([[x, y], [x + width, y + height]], float)
+
+
+def outline(
+    segmenter: sam.Sam, picture: np.ndarray, rough: np.ndarray, trust: float = 4.0
+) -> np.ndarray:
+    """The (H, W) boolean outline that SAM draws around a `rough` mask.
+
+    The rough mask knows what a garment is and SAM knows where edges are: the candidate that agrees
+    best with the rough mask is taken, and with `trust` overruled far from the rough mask's edge.
+    """
+    box = bounds(rough)
+    frame = Frame.around(box, 0.06)
+    prior = frame.cut(rough.astype(np.float32), sam.SIZE // 4) > 0.5
+    depth = signed_distance(prior)
+    deep = np.argwhere(depth >= 0.5 * depth.max())
+    points = (deep[[len(deep) // 8, len(deep) // 2, 7 * len(deep) // 8], ::-1] + 0.5) / len(prior)
+    close_up = frame.cut(picture, sam.SIZE, outside=0.5)
+    candidates, _ = segmenter(close_up, frame.to_frame(box), points)
+    agreement = [((c > 0) & prior).sum() / max(((c > 0) | prior).sum(), 1) for c in candidates]
+    logits = candidates[np.argmax(agreement)].clip(-8, 8)
+    logits += trust * np.sign(depth) * (np.abs(depth) - 2.5).clip(0, 4)
+    mask = main_parts(frame.paste(resized(logits, close_up.shape), rough.shape) > 0)
+    return mask if mask.any() else rough

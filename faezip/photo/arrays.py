@@ -1,0 +1,91 @@
+"""Pictures as float32 arrays in [0, 1], and the few operations on them that everything uses."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+
+def to_array(image: Image.Image) -> np.ndarray:
+    """(H, W, 3). Transparent parts are seen against white."""
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    return np.asarray(image, np.float32) / 255
+
+
+def to_image(picture: np.ndarray) -> Image.Image:
+    return Image.fromarray((picture.clip(0, 1) * 255 + 0.5).astype(np.uint8))
+
+
+def reduced(image: Image.Image, longest: int) -> Image.Image:
+    """`image`, scaled down if a side is over `longest`."""
+    if (scale := longest / max(image.size)) >= 1:
+        return image
+    width, height = (max(round(side * scale), 1) for side in image.size)
+    return image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
+
+
+def resized(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    method = cv2.INTER_AREA if shape[0] < picture.shape[0] else cv2.INTER_LINEAR
+    return cv2.resize(picture, (shape[1], shape[0]), interpolation=method)
+
+
+def blur(picture: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur whose cost does not grow with `sigma`."""
+    if sigma < 4:
+        return cv2.GaussianBlur(picture, (0, 0), max(sigma, 0.3))
+    small = tuple(max(round(side * 2 / sigma), 1) for side in picture.shape[:2])
+    return resized(cv2.GaussianBlur(resized(picture, small), (0, 0), 2), picture.shape)
+
+
+def mix(start: np.ndarray, end: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """`start` where the (H, W) `weight` is 0, `end` where it is 1."""
+    if max(np.ndim(start), np.ndim(end)) > weight.ndim:
+        weight = weight[..., None]
+    return start + (end - start) * weight
+
+
+def ramp(values: np.ndarray, zero: float, one: float) -> np.ndarray:
+    """A smooth step from 0 at `zero` to 1 at `one`, in either direction."""
+    t = np.clip((values - float(zero)) / float(one - zero), 0, 1)
+    return t * t * (3 - 2 * t)
+
+
+def spread(picture: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
+    """The local mean of `picture` over its `weight`ed pixels, carried on across every gap."""
+    if sigma > 4:
+        small = tuple(max(round(side * 2 / sigma), 1) for side in weight.shape)
+        sums, weights = resized(_weighted(picture, weight), small), resized(weight, small)
+        return resized(_push_pull(blur(sums, 2), blur(weights, 2)), weight.shape)
+    return _push_pull(blur(_weighted(picture, weight), sigma), blur(weight, sigma))
+
+
+def _weighted(picture: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return picture * (weight[..., None] if picture.ndim == 3 else weight)
+
+
+def _push_pull(sums: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    mean = _weighted(sums, 1 / (weight + 1e-8))
+    if max(weight.shape) < 2:
+        return mean
+    coarse = _push_pull(cv2.pyrDown(sums), cv2.pyrDown(weight))
+    return mix(resized(coarse, weight.shape), mean, np.minimum(weight * 5, 1))
+
+
+def luma(picture: np.ndarray) -> np.ndarray:
+    """Brightness of (..., 3) sRGB values, on their own gamma."""
+    return picture @ np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def to_lab(picture: np.ndarray) -> np.ndarray:
+    """(..., 3) sRGB to CIE Lab."""
+    rows = picture.reshape(-1, picture.shape[1] if picture.ndim == 3 else 1, 3)
+    return cv2.cvtColor(rows.astype(np.float32), cv2.COLOR_RGB2Lab).reshape(picture.shape)
+
+
+def signed_distance(mask: np.ndarray) -> np.ndarray:
+    """Pixels from the edge of a boolean `mask`: positive inside, negative outside."""
+    inside, outside = (
+        np.minimum(cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 5), max(mask.shape))
+        for side in (mask, ~mask)
+    )
+    return np.where(mask, inside - 0.5, 0.5 - outside)

@@ -1,0 +1,80 @@
+"""A frame: a square close-up placed anywhere in a picture, at any scale, tilt or handedness."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Frame:
+    """`matrix` (2, 3) takes x, y in the unit square to picture coordinates.
+
+    Picture coordinates run from the corner of the first pixel, whose centre is (0.5, 0.5).
+    """
+
+    matrix: np.ndarray
+
+    @classmethod
+    def of(cls, corner: np.ndarray, across: np.ndarray, down: np.ndarray) -> Self:
+        return cls(np.column_stack([across, down, corner]).astype(np.float64))
+
+    @classmethod
+    def square(cls, centre: np.ndarray, side: float) -> Self:
+        return cls.of(centre - side / 2, np.array([side, 0]), np.array([0, side]))
+
+    @classmethod
+    def around(cls, points: np.ndarray, margin: float = 0.0) -> Self:
+        """The upright square that holds (N, 2) `points`, with `margin` of its side on each side."""
+        low, high = points.min(0), points.max(0)
+        return cls.square((low + high) / 2, float((high - low).max()) * (1 + 2 * margin))
+
+    @classmethod
+    def whole(cls, picture: np.ndarray) -> Self:
+        return cls.around(np.array([[0, 0], picture.shape[1::-1]]))
+
+    @property
+    def side(self) -> float:
+        return float(abs(np.linalg.det(self.matrix[:, :2])) ** 0.5)
+
+    def to_picture(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.matrix[:, :2].T + self.matrix[:, 2]
+
+    def to_frame(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.matrix[:, 2]) @ np.linalg.inv(self.matrix[:, :2]).T
+
+    def cut(self, picture: np.ndarray, size: int, outside: float = 0.0) -> np.ndarray:
+        """The (size, size, ...) close-up of a float32 picture; `outside` fills what it lacks."""
+        matrix = self.matrix
+        if (shrink := self.side / size) > 1.3:
+            shape = np.array(picture.shape[1::-1])
+            smaller = np.maximum(np.round(shape / shrink), 1).astype(int)
+            picture = cv2.resize(picture, tuple(smaller), interpolation=cv2.INTER_AREA)
+            matrix = matrix * (smaller / shape)[:, None]
+        return cv2.warpAffine(
+            picture,
+            _between_pixels(matrix, size),
+            (size, size),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderValue=(outside,) * 4,
+        )
+
+    def paste(self, close_up: np.ndarray, shape: tuple[int, ...], tile: bool = False) -> np.ndarray:
+        """The inverse of `cut`, on a picture of `shape`: 0 elsewhere, or repeated if `tile`."""
+        if self.side < 0.7 * len(close_up):
+            size = max(round(self.side), 1)
+            close_up = cv2.resize(close_up, (size, size), interpolation=cv2.INTER_AREA)
+        return cv2.warpAffine(
+            close_up,
+            _between_pixels(self.matrix, len(close_up)),
+            (shape[1], shape[0]),
+            flags=cv2.INTER_CUBIC,
+            borderMode=cv2.BORDER_WRAP if tile else cv2.BORDER_CONSTANT,
+        )
+
+
+def _between_pixels(matrix: np.ndarray, size: int) -> np.ndarray:
+    """The same map between pixel indices, as OpenCV counts."""
+    linear = matrix[:, :2] / size
+    return np.column_stack([linear, matrix[:, 2] + linear.sum(1) / 2 - 0.5])

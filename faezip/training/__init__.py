@@ -1,0 +1,1 @@
+"""Training data and one recipe per model, on one loop."""

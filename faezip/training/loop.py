@@ -1,0 +1,145 @@
+"""The one training loop: on accelerate, seeded, resumable, with a progress bar and sample sheets."""
+
+import json
+import shutil
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from diffusers.training_utils import EMAModel
+from PIL import Image
+from torch import nn
+from tqdm.auto import tqdm
+
+from faezip.checkpoints import Model
+from faezip.precision import fast_dtype
+from faezip.training.optimisers import Optimiser
+
+Batch = dict[str, torch.Tensor]
+M = TypeVar("M", bound=Model)
+PROGRESS_FILE = "training.json"
+PROGRESS_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the user chose."""
+
+    output: Path  # the folder that holds one subfolder per model
+    work: Path  # caches and sample sheets
+    steps: int | None = None  # to take in this run; None for the recipe's own
+    seed: int = 0
+    compile: bool = False
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one model is trained."""
+
+    name: str
+    batch: Callable[[np.random.Generator], Batch]
+    loss: Callable[[Any, Batch], torch.Tensor]  # of the model and a batch
+    steps: int
+    learning_rate: float = 2e-3
+    weight_decay: float = 0.01
+    sheet: Callable[[Any], Image.Image] | None = None  # of the model
+    save_every: int = 500
+
+
+class _Objective(nn.Module):
+    """Puts the whole loss inside one `forward`, for autocast, compiling and gradient averaging."""
+
+    def __init__(self, model: Model, recipe: Recipe) -> None:
+        super().__init__()
+        self.model, self.loss = model, recipe.loss
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        return self.loss(self.model, batch)
+
+
+def resume_or_new(kind: type[M], name: str, run: Run, **config: Any) -> M:
+    """The model saved under `run.output`, or a seeded new one."""
+    if (run.output / name).is_dir():
+        return kind.from_pretrained(run.output / name, use_safetensors=True)
+    torch.manual_seed(run.seed)
+    return kind(**config)
+
+
+def fit(model: Model, recipe: Recipe, run: Run) -> list[float]:
+    """Train `model`, leave it holding its averaged weights, and return each step's loss.
+
+    The step count carries on from the saved one, so a resumed run sees new batches.
+    """
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    accelerator = Accelerator(
+        mixed_precision="bf16" if fast_dtype(device) == torch.bfloat16 else "no"
+    )
+    folder, steps = run.output / recipe.name, run.steps or recipe.steps
+    done = steps_done(folder)
+    model.to(accelerator.device, memory_format=torch.channels_last).train()
+    optimiser = Optimiser(model, recipe.weight_decay)
+    average = EMAModel(model.parameters(), decay=0.995)
+    objective = accelerator.prepare(_Objective(model, recipe))
+    if run.compile:
+        objective = torch.compile(objective, dynamic=False)
+
+    losses: list[float] = []
+    bar = tqdm(range(1, steps + 1), recipe.name, disable=not accelerator.is_main_process)
+    for step in bar:
+        rng = np.random.default_rng([run.seed, done + step, accelerator.process_index])
+        torch.manual_seed(int(rng.integers(2**62)))
+        batch = {name: part.to(accelerator.device) for name, part in recipe.batch(rng).items()}
+        loss = objective(batch)
+        accelerator.backward(loss)
+        optimiser.step(recipe.learning_rate * _rate(step, steps))
+        average.step(model.parameters())
+        losses.append(loss.item())
+        bar.set_postfix(loss=f"{np.mean(losses[-100:]):.4f}", refresh=False)
+        if accelerator.is_main_process and (step % recipe.save_every == 0 or step == steps):
+            snapshot = deepcopy(model).eval()
+            average.copy_to(snapshot.parameters())
+            _save_snapshot(snapshot.cpu(), recipe, run, done + step)
+    average.copy_to(model.parameters())
+    model.cpu().eval()
+    accelerator.wait_for_everyone()
+    return losses
+
+
+def steps_done(folder: Path) -> int:
+    file = folder / PROGRESS_FILE
+    return json.loads(file.read_text())["steps"] if file.exists() else 0
+
+
+def save(model: Model, folder: Path, steps: int = 0) -> None:
+    """Write half-precision weights. Each file is replaced whole, so a kill loses nothing saved."""
+    draft = folder.with_name(f".{folder.name}.part")
+    stored = deepcopy(model).to(memory_format=torch.contiguous_format).half()
+    stored._internal_dict = type(stored.config)(  # where it was loaded from is no part of it
+        {key: value for key, value in stored.config.items() if key != "_name_or_path"}
+    )
+    stored.save_pretrained(draft)
+    (draft / PROGRESS_FILE).write_text(json.dumps({"format": PROGRESS_FORMAT, "steps": steps}))
+    if folder.exists():
+        for file in draft.iterdir():
+            file.replace(folder / file.name)
+        shutil.rmtree(draft)
+    else:
+        draft.rename(folder)
+
+
+def _save_snapshot(model: Model, recipe: Recipe, run: Run, step: int) -> None:
+    save(model, run.output / recipe.name, step)
+    if recipe.sheet:
+        (run.work / "sheets").mkdir(parents=True, exist_ok=True)
+        with torch.no_grad():
+            recipe.sheet(model).save(run.work / "sheets" / f"{recipe.name}-{step:06}.png")
+
+
+def _rate(step: int, steps: int) -> float:
+    """A short warm-up, a plateau, and a fall over the last two fifths of the run."""
+    return min(step / min(50, steps / 5), 1.0, (steps - step + 1) / (0.4 * steps))

@@ -1,0 +1,36 @@
+"""Muon for a model's inner matrices and convolutions, AdamW for the rest."""
+
+import torch
+from torch import nn
+
+
+class Optimiser:
+    def __init__(self, model: nn.Module, weight_decay: float) -> None:
+        self.model = model
+        layers = [layer for layer in model.modules() if isinstance(layer, nn.Linear | nn.Conv2d)]
+        inner = [layer.weight for layer in layers if min(layer.weight.shape[:2]) >= 32]
+        rest = [p for p in model.parameters() if not any(p is weight for weight in inner)]
+        # torch's Muon takes only matrices, so it gets views that share the weights' memory.
+        self.views = [(weight, _as_matrix(weight.detach())) for weight in inner]
+        self.parts: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True),
+            torch.optim.Muon(
+                [view for _, view in self.views],
+                weight_decay=weight_decay,
+                adjust_lr_fn="match_rms_adamw",
+            ),
+        ]
+
+    def step(self, learning_rate: float) -> None:
+        nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
+        for weight, view in self.views:
+            view.grad = None if weight.grad is None else _as_matrix(weight.grad)
+        for part in self.parts:
+            part.param_groups[0]["lr"] = learning_rate
+            part.step()
+        self.model.zero_grad()
+
+
+def _as_matrix(weight: torch.Tensor) -> torch.Tensor:
+    """A view of a matrix, or of a channels-last kernel, with one row per output."""
+    return weight.movedim(1, -1).view(len(weight), -1)

@@ -19,7 +19,7 @@ def per_photo(
     """`compute` of each photo, read from `folder` unless the photo's file has changed."""
     folder.mkdir(parents=True, exist_ok=True)
     results = []
-    for photo in tqdm(photos, folder.name, mininterval=1):
+    for photo in tqdm(photos, folder.name, mininterval=1, delay=1):
         file = folder / f"{hashlib.sha256(photo.path.read_bytes()).hexdigest()[:24]}.safetensors"
         if not file.exists():
             arrays = {name: np.ascontiguousarray(array) for name, array in compute(photo).items()}

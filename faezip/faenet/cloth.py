@@ -1,0 +1,84 @@
+"""Take a garment's picture apart into its ground colour, the prints on it, and its shading.
+
+Shading is the log of how much brighter a pixel is than the cloth's own colour. `dye` is the one
+way back: a colour or a print, under that shading.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance, spread, to_lab
+
+_FLARE = 0.1  # the light that even black cloth returns; it keeps ratios of dark pixels steady
+
+
+@dataclass(frozen=True)
+class Cloth:
+    ground: np.ndarray  # (3,) the commonest colour
+    cover: np.ndarray  # (H, W) how much of each pixel is that cloth, and not print or button
+    bare: np.ndarray  # (H, W, 3) the picture with the cloth carried on under every print
+    shading: np.ndarray  # (H, W) of `bare`
+
+
+def ground_colour(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The (3,) commonest colour under a boolean mask, counting its lit and shaded parts as one."""
+    pixels = picture[mask]
+    pixels = pixels[np.random.default_rng(0).integers(len(pixels), size=1200)]
+    lab = to_lab(pixels) * np.array([0.6, 1, 1], np.float32)
+    nearness = np.exp(-((lab[:100, None] - lab) ** 2).sum(-1) / 150)
+    weights = nearness[nearness.sum(1).argmax()]
+    weights = np.exp(-((lab - np.average(lab, 0, weights)) ** 2).sum(-1) / 200)
+    return np.average(pixels, 0, weights).astype(np.float32)
+
+
+def dye(colour: np.ndarray, shading: np.ndarray) -> np.ndarray:
+    """A (3,) colour or an (H, W, 3) print under (H, W) shading. Highlights roll off below white."""
+    base = colour + _FLARE
+    lit = base * np.exp(shading)[..., None]
+    room = np.maximum(1 + _FLARE - base, 0.01)
+    return np.where(lit > base, base + room * np.tanh((lit - base) / room), lit) - _FLARE
+
+
+def shading_of(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    return np.log((luma(picture).clip(0) + _FLARE) / (luma(colour) + _FLARE))
+
+
+def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:
+    """The cloth under a boolean `mask`. On a `solid` garment, darker and duller still counts."""
+    size = float(np.sqrt(mask.sum()))
+    depth = signed_distance(mask)
+    inner = depth > min(0.006 * size + 0.7, depth.max() / 2)
+    ground = ground_colour(picture, inner)
+    smooth = blur(picture, size / 450)
+    shading = shading_of(smooth, ground)
+
+    expected = (ground + _FLARE) * np.exp(shading)[..., None] - _FLARE
+    tint = np.linalg.norm((to_lab(smooth) - to_lab(expected.clip(0, 1)))[..., 1:], axis=-1)
+    tint /= (7 + 0.25 * float(np.hypot(*to_lab(ground)[1:]))) * (1.6 if solid else 1)
+    same_hue = ramp(tint, 1.8, 1.0)
+    lighting = spread(shading, inner * same_hue * ramp(np.abs(shading), 0.6, 0.3), size / 10)
+    lighter = shading - lighting
+    dark = float(ramp(luma(ground), 0.4, 0.1))  # sheen shows most on dark cloth
+    same_tone = ramp(lighter, 0.85, 0.6) if solid else ramp(lighter - 0.2 * dark, 0.36, 0.2)
+    if not solid:
+        same_tone *= ramp(lighter, -0.55, -0.33)
+    alike = same_hue * same_tone
+
+    pure = cv2.erode(mix(np.ones_like(alike), alike, inner), np.ones((3, 3))) * inner
+    bare = mix(spread(picture, pure**2 + 1e-6 * inner, size / 150), picture, pure)
+    # At a print's edge a pixel is part cloth and part ink.
+    strength = (1 - alike) * inner * ((picture - bare) ** 2).sum(-1)
+    ink = spread(picture, np.minimum(20 * strength**2, 1) + 1e-7 * inner, 1.0)
+    edge = np.maximum(unmix(picture, bare, ink), pure)
+    cover = mix(alike, edge, cv2.dilate(alike, np.ones((5, 5))))
+    cover = mix(spread(cover, inner.astype(np.float32), 1.5), cover, inner)
+    return Cloth(ground, cover, bare, shading_of(bare, ground))
+
+
+def unmix(picture: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:
+    """The (H, W) share of `front` in each pixel that mixes two (H, W, 3) colours."""
+    between = front - back
+    share = np.einsum("...c,...c", picture - back, between)
+    return ((share + 1e-4) / (np.einsum("...c,...c", between, between) + 1e-4)).clip(0, 1)

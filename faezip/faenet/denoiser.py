@@ -1,0 +1,138 @@
+"""The denoising U-Net, with self-attention and cross-attention over the five projections."""
+
+import torch
+import torch.nn.functional as F
+from diffusers.configuration_utils import register_to_config
+from torch import nn
+
+from faezip.checkpoints import Model
+from faezip.diffusion.autoencoder import SCALE
+from faezip.faenet.attributes import ATTRIBUTES
+from faezip.faenet.views import ATTENDS, CONTEXT_SIZE, SIZE, View
+
+LATENT_SIZE = SIZE // SCALE
+_FOLD = CONTEXT_SIZE // LATENT_SIZE
+_HEAD = 32
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int, condition: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(width, width, 3, padding=1)
+        self.modulation = nn.Linear(condition, 2 * width)
+        self.second = nn.Conv2d(width, width, 3, padding=1)
+        nn.init.zeros_(self.second.weight)
+
+    def forward(self, h: torch.Tensor, condition: torch.Tensor) -> torch.Tensor:
+        scale, shift = self.modulation(condition)[..., None, None].chunk(2, 1)
+        inner = self.first(F.silu(_normalised(h.movedim(1, -1)).movedim(-1, 1)))
+        return h + self.second(F.silu(inner * (1 + scale) + shift))
+
+
+class _Attention(nn.Module):
+    """Self-attention, then cross-attention with queries from the picture and keys from z."""
+
+    def __init__(self, width: int, condition: int) -> None:
+        super().__init__()
+        self.own, self.own_out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.query, self.cross_out = nn.Linear(width, width), nn.Linear(width, width)
+        self.key_value = nn.Linear(condition, 2 * width)
+        nn.init.zeros_(self.own_out.weight)
+        nn.init.zeros_(self.cross_out.weight)
+
+    def forward(self, h: torch.Tensor, tokens: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Also returns each place's attention to each token, (B, 5, H, W)."""
+        x = h.flatten(2).transpose(1, 2)
+        x = x + self.own_out(_attend(*self.own(_normalised(x)).chunk(3, -1))[0])
+        read, weights = _attend(self.query(_normalised(x)), *self.key_value(tokens).chunk(2, -1))
+        x = x + self.cross_out(read)
+        maps = weights.mean(1)
+        return x.transpose(1, 2).unflatten(2, h.shape[2:]), maps.mT.unflatten(2, h.shape[2:])
+
+
+def _normalised(x: torch.Tensor) -> torch.Tensor:
+    return F.rms_norm(x, x.shape[-1:], eps=1e-5)
+
+
+def _attend(*query_key_value: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    query, key, value = (x.unflatten(-1, (-1, _HEAD)).transpose(1, 2) for x in query_key_value)
+    weights = (query @ key.mT / _HEAD**0.5).softmax(-1)
+    return (weights @ value).transpose(1, 2).flatten(2), weights
+
+
+class Denoiser(Model):
+    attends: torch.Tensor
+
+    @register_to_config
+    def __init__(
+        self,
+        latent_channels: int = 12,
+        widths: tuple[int, int, int] = (96, 160, 256),
+        z_size: int = 8,
+        condition: int = 256,
+    ) -> None:
+        super().__init__()
+        fine, middle, coarse = widths
+        self.tokens = nn.ModuleList(
+            nn.Sequential(nn.Linear(z_size, 256), nn.SiLU(), nn.Linear(256, condition))
+            for _ in ATTRIBUTES
+        )
+        for embedding in self.tokens:  # wide enough to tell near neighbours in z apart
+            nn.init.normal_(embedding.get_parameter("0.weight"), std=0.7)
+        self.null_tokens = nn.Parameter(0.3 * torch.randn(len(ATTRIBUTES), condition))
+        self.views = nn.Parameter(0.3 * torch.randn(len(View), condition))
+        self.time = nn.Linear(32, condition)
+        self.summary = nn.Sequential(nn.SiLU(), nn.Linear(condition, condition), nn.SiLU())
+        self.positions = nn.Parameter(0.3 * torch.randn(len(View), fine * LATENT_SIZE**2))
+        attends = [[i in ATTENDS[view] for i in range(len(ATTRIBUTES))] for view in View]
+        self.register_buffer("attends", torch.tensor(attends))
+
+        self.inward = nn.Conv2d(latent_channels + 2 * _FOLD**2, fine, 1)
+        self.blocks = nn.ModuleList(
+            _Residual(width, condition)
+            for width in (fine, middle, coarse, coarse, middle, middle, fine, fine)
+        )
+        self.attention = nn.ModuleList(_Attention(w, condition) for w in (coarse, middle))
+        self.down = nn.ModuleList([nn.Conv2d(fine, middle, 2, 2), nn.Conv2d(middle, coarse, 2, 2)])
+        self.up = nn.ModuleList(
+            nn.Sequential(nn.Conv2d(wide, 4 * narrow, 1), nn.PixelShuffle(2))
+            for wide, narrow in ((coarse, middle), (middle, fine))
+        )
+        self.outward = nn.Conv2d(fine, latent_channels, 3, padding=1)
+        self.bypass = nn.Linear(condition, latent_channels)
+        for layer in (self.outward, self.bypass):
+            nn.init.zeros_(layer.weight)
+
+    def forward(
+        self,
+        x: torch.Tensor,
+        t: torch.Tensor,
+        z: torch.Tensor,
+        given: torch.Tensor,
+        view: torch.Tensor,
+        context: torch.Tensor,
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """The velocity of `x` (B, C, 16, 16), and the cross-attention maps (B, 5, 8, 8).
+
+        `t` and `view` are (B,), `z` is (B, 5, size) and `context` (B, 2, 64, 64). Where the boolean
+        `given` (B,) is false, z is dropped: that is the unconditional model.
+        """
+        tokens = torch.stack([embed(z[:, i]) for i, embed in enumerate(self.tokens)], 1)
+        live = (self.attends[view] & given[:, None])[..., None]
+        tokens = torch.where(live, tokens, self.null_tokens)
+        angles = t[:, None] * torch.logspace(0, 1.7, 16, device=t.device)
+        time = self.time(torch.cat([angles.cos(), angles.sin()], 1))
+        c = self.summary(time + F.embedding(view, self.views) + tokens.sum(1))
+
+        h = self.inward(torch.cat([x, F.pixel_unshuffle(2 * context - 1, _FOLD)], 1))
+        positions = F.embedding(view, self.positions).view(len(x), LATENT_SIZE, LATENT_SIZE, -1)
+        h = (h + positions.movedim(-1, 1).to(h.dtype)).contiguous(memory_format=torch.channels_last)
+        fine = self.blocks[0](h, c)
+        middle = self.blocks[1](self.down[0](fine), c)
+        h, coarse_maps = self.attention[0](self.blocks[2](self.down[1](middle), c), tokens)
+        h = self.up[0](self.blocks[3](h, c)) + middle
+        h, maps = self.attention[1](self.blocks[4](h, c), tokens)
+        h = self.up[1](self.blocks[5](h, c)) + fine
+        h = self.blocks[7](self.blocks[6](h, c), c)
+        velocity = self.outward(h).float() + x * self.bypass(c).float()[..., None, None]
+        return velocity, (maps + F.interpolate(coarse_maps, scale_factor=2.0)).float() / 2

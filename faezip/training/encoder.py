@@ -1,0 +1,71 @@
+"""The attribute encoder's recipe: the paper's L_LC, plus presence and reconstruction."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from faezip.faenet.attributes import ATTRIBUTES, LABELS, TARGETS
+from faezip.faenet.encoder import REBUILDS, AttributeEncoder
+from faezip.faenet.features import PARTS
+from faezip.training.encoder_data import NO_LABEL, NOT_PRESENT, Examples
+from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new, steps_done
+
+_REBUILD_WEIGHTS = {"color": 30.0, "sleeve": 1.5, "pattern": 2.0, "neckline": 1.0}
+_Z_NOISE = {"color": 0.03, "sleeve": 0.2, "pattern": 0.15, "neckline": 0.2, "category": 0.2}
+
+
+def train_encoder(examples: Examples, run: Run, reversal: float = 1.0) -> AttributeEncoder:
+    encoder = resume_or_new(AttributeEncoder, "encoder", run, reversal=reversal)
+    if not steps_done(run.output / "encoder"):
+        _standardise(encoder, examples)
+    rarity = {}
+    for name, labels in zip(ATTRIBUTES, examples.labels.T, strict=True):
+        rarity[name] = 1 / (labels[labels >= 0].bincount(minlength=len(LABELS[name])) + 10)
+
+    def batch(rng: np.random.Generator) -> Batch:
+        chosen = rng.integers(len(examples.labels), size=192)
+        features = {part: values[chosen] for part, values in examples.features.items()}
+        return features | {"labels": examples.labels[chosen]}
+
+    def loss(model: AttributeEncoder, batch: Batch) -> torch.Tensor:
+        features = {part: batch[part] for part in PARTS}
+        labels = dict(zip(ATTRIBUTES, batch["labels"].T, strict=True))
+        z, presence = model(features)
+        noisy = z + torch.randn_like(z) * z.new_tensor([[_Z_NOISE[name]] for name in ATTRIBUTES])
+        total = _presence_loss(presence, batch["labels"][:, : len(TARGETS)])
+        for name, logits in model.classify(noisy).items():
+            total = total + 3 * _class_loss(logits, labels[name], rarity[name] ** 0.3, 0.05)
+        for (name, other), logits in model.classify_reversed(z).items():
+            known = torch.where(labels[name] >= 0, labels[other], NO_LABEL)
+            total = total + _class_loss(logits, known, rarity[other])
+        targets = model.standardised(features)
+        for name, part in REBUILDS.items():
+            rebuilt = model.decoders[name](noisy[:, ATTRIBUTES.index(name)]).float()
+            error = (rebuilt - targets[part]).square().mean(1) * (labels[name] != NOT_PRESENT)
+            total = total + _REBUILD_WEIGHTS[name] * error.mean()
+        return total
+
+    fit(encoder, Recipe("encoder", batch, loss, 1500, learning_rate=3e-3, weight_decay=0.1), run)
+    return encoder
+
+
+def _standardise(encoder: AttributeEncoder, examples: Examples) -> None:
+    for part, values in examples.features.items():
+        encoder.get_buffer(f"{part}_mean").copy_(values.mean(0))
+        deviation = values.std(0) if part == "palette" else values.var(0).mean().sqrt()
+        encoder.get_buffer(f"{part}_deviation").copy_(deviation + 0.05)
+
+
+def _class_loss(
+    logits: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor, smoothing: float = 0
+) -> torch.Tensor:
+    """Cross-entropy over the rows that have a label, each weighted by its class."""
+    known = labels.clamp_min(0)
+    weights = weights.to(logits.device)[known] * (labels >= 0)
+    losses = F.cross_entropy(logits.float(), known, reduction="none", label_smoothing=smoothing)
+    return (losses * weights).sum() / (weights.sum() + 1e-9)
+
+
+def _presence_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    present, known = (labels >= 0).float(), (labels != NO_LABEL).float()
+    return 4 * F.binary_cross_entropy_with_logits(logits.float(), present, known)

@@ -1,0 +1,101 @@
+"""The attribute encoder's examples: real photos, and plain garments dressed in made-up prints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from faezip.faenet.attributes import ATTRIBUTES, LABELS
+from faezip.faenet.cloth import dye, separate
+from faezip.faenet.encoder import Features
+from faezip.faenet.features import PARTS, features
+from faezip.faenet.finder import Finder, Sighting, look
+from faezip.photo.arrays import blur, mix
+from faezip.photo.frame import Frame
+from faezip.training.cache import Arrays, per_photo
+from faezip.training.finder import backbone, whole_tokens
+from faezip.training.loop import Run
+from faezip.training.photos import ABSENT, LabelledPhoto
+from faezip.training.prints import designs
+
+NO_LABEL, NOT_PRESENT = -1, -2
+_PHOTOS_PER_DESIGN = 11
+
+
+@dataclass(frozen=True)
+class Examples:
+    features: Features
+    labels: torch.Tensor  # (N, 5): an index into LABELS, NO_LABEL or NOT_PRESENT
+    designs: torch.Tensor  # (N,): the made-up print's index, or -1 for a real photo
+
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(
+            {part: torch.cat([self.features[part], other.features[part]]) for part in PARTS},
+            torch.cat([self.labels, other.labels]),
+            torch.cat([self.designs, other.designs]),
+        )
+
+
+def sighting(finder: Finder, picture: np.ndarray, tokens: np.ndarray) -> Sighting:
+    """What the finder sees in a training photo. One with no cloth in sight counts as all cloth."""
+    seen = finder.sight(torch.from_numpy(tokens).float(), Frame.whole(picture), picture.shape)
+    if seen.mask.mean() < 0.005:
+        seen.mask[:] = True
+    return seen
+
+
+def real_examples(finder: Finder, photos: Sequence[LabelledPhoto], run: Run) -> Examples:
+    tokens = dict(zip((photo.path for photo in photos), whole_tokens(photos, run), strict=True))
+
+    def compute(photo: LabelledPhoto) -> Arrays:
+        picture = photo.picture()
+        return features(backbone(), picture, sighting(finder, picture, tokens[photo.path]))
+
+    found = per_photo(run.work / "features", photos, compute)
+    return _examples(found, [photo.labels for photo in photos], [-1] * len(photos))
+
+
+def printed_examples(finder: Finder, photos: Sequence[LabelledPhoto], run: Run) -> Examples:
+    """Plain garments from `photos`, each dressed in one of the made-up prints."""
+    plain = [photo for photo in photos if photo.labels["pattern"] == "solid" and photo.upright]
+    plain = [photo for photo in plain if photo.labels["category"] != "shoes"]
+    rng = np.random.default_rng(0)
+    count = len(designs()) - 1
+    plain = [plain[i] for i in rng.permutation(len(plain))[: count * _PHOTOS_PER_DESIGN]]
+    order = {photo.path: index for index, photo in enumerate(plain)}
+
+    def compute(photo: LabelledPhoto) -> Arrays:
+        design = 1 + order[photo.path] % count
+        picture = photo.picture()
+        seen = sighting(finder, picture, whole_tokens([photo], run)[0])
+        cloth = separate(picture, seen.mask, solid=True)
+        side = np.sqrt(seen.mask.sum()) * rng.uniform(0.27, 0.37)
+        across = side * np.array([1, rng.normal(0, 0.04)])
+        frame = Frame.of(rng.uniform(0, side, 2), across, across[::-1] * [-1, 1])
+        printed = frame.paste(designs()[design].on(cloth.ground), picture.shape, tile=True)
+        printed = dye(blur(printed, rng.uniform(0.3, 0.9)), cloth.shading.clip(-0.6, 0.25))
+        picture = mix(picture, printed, blur(seen.mask.astype(np.float32), 1)).clip(0, 1)
+        seen = sighting(finder, picture, look(backbone(), picture, seen.frame).numpy())
+        return features(backbone(), picture, seen) | {"design": np.array([design])}
+
+    found = per_photo(run.work / "printed", plain, compute)
+    used = [int(arrays["design"][0]) for arrays in found]
+    labels = [p.labels | {"pattern": designs()[d].label} for p, d in zip(plain, used, strict=True)]
+    return _examples(found, labels, used)
+
+
+def _examples(found: list[Arrays], labels: list[dict[str, str]], used: list[int]) -> Examples:
+    def index(name: str, label: str) -> int:
+        if label in LABELS[name]:
+            return LABELS[name].index(label)
+        return NOT_PRESENT if label == ABSENT else NO_LABEL
+
+    return Examples(
+        {
+            part: torch.from_numpy(np.array([a[part] for a in found], np.float32).reshape(-1, size))
+            for part, size in PARTS.items()
+        },
+        torch.tensor([[index(a, row[a]) for a in ATTRIBUTES] for row in labels]).long().view(-1, 5),
+        torch.tensor(used).long(),
+    )

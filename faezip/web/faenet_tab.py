@@ -1,0 +1,146 @@
+"""The FAE-Net tab: Algorithm 1 (by label) and Algorithm 2 (from a source photo)."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gradio as gr
+
+from faezip import FaeNetPipeline, FaezipError
+from faezip.faenet.attributes import TARGETS
+from faezip.photo.arrays import reduced
+from faezip.web.attention import attention_picture
+from faezip.web.events import MODEL_QUEUE, lossless_file, plain_errors, whole_seed
+from faezip.web.photo_box import PREVIEW_SIDE, Held, PhotoBox, Updates
+
+if TYPE_CHECKING:
+    from faezip.faenet.garment import Garment
+
+KEEP = "keep"
+GARMENTS_KEPT = 4  # for all visitors together: one of 12 MP takes about 50 MB
+
+
+class FaeNetTab:
+    def __init__(self, pipeline: FaeNetPipeline, examples: list[Path]) -> None:
+        self.pipeline = pipeline
+        self._lay_out(examples)
+        self._connect()
+
+    def _lay_out(self, examples: list[Path]) -> None:
+        @lru_cache(GARMENTS_KEPT)
+        def analyze(path: Path) -> "Garment":
+            return self.pipeline.analyze(path.read_bytes())  # so no message names the server's path
+
+        with gr.Row():
+            with gr.Column(min_width=300):
+                self.photo = PhotoBox("photo", "One garment, laid flat", 320, analyze, examples)
+                with gr.Tab("By label"):
+                    with gr.Row():
+                        self.targets = {
+                            name: gr.Dropdown(
+                                [KEEP, *labels],
+                                label=name,
+                                min_width=120,
+                                filterable=False,
+                                interactive=False,
+                            )
+                            for name, labels in TARGETS.items()
+                        }
+                    self.edit = gr.Button("Edit", variant="primary", interactive=False)
+                with gr.Tab("From a source photo", render_children=True):
+                    self.source = PhotoBox("source", "Source photo", 220, analyze, examples)
+                    self.taken = gr.CheckboxGroup(label="Take from the source", interactive=True)
+                    self.transfer = gr.Button("Transfer", variant="primary", interactive=False)
+                self.seed = gr.Number(0, label="Seed", info="Another seed gives another take.")
+            with gr.Column(min_width=300):
+                self.slider = gr.ImageSlider(
+                    label="Before and after",
+                    format="png",
+                    interactive=False,
+                    buttons=["fullscreen"],
+                )
+                self.download = gr.DownloadButton("Download at full size", interactive=False)
+                with gr.Accordion("Cross-attention of the edited attribute", open=False):
+                    self.attention = gr.Image(
+                        show_label=False, format="png", interactive=False, buttons=["fullscreen"]
+                    )
+
+    def _connect(self) -> None:
+        held = [self.photo.held, self.source.held]
+        result = [self.slider, self.download, self.attention]
+        by_label = [*self.targets.values(), self.edit]
+        by_source = [self.taken, self.transfer]
+        self.photo.on_new_photo(self._start_over, held, [*by_label, *by_source, *result])
+        self.source.on_new_photo(self._offer_transfers, held, by_source)
+        shared: dict[str, Any] = {
+            "outputs": result,
+            "show_progress_on": self.slider,
+            "scroll_to_output": True,
+            "api_visibility": "undocumented",
+            **MODEL_QUEUE,
+        }
+        self.edit.click(
+            self.edit_chosen, [self.photo.held, self.seed, *self.targets.values()], **shared
+        )
+        self.transfer.click(self.transfer_ticked, [*held, self.seed, self.taken], **shared)
+
+    def _start_over(self, photo: Held, source: Held) -> Updates:
+        """No result, nothing chosen, and only the edits that this photo allows."""
+        updates: Updates = {
+            self.edit: gr.update(interactive=bool(photo.labels)),
+            self.slider: None,
+            self.download: gr.update(value=None, interactive=False),
+            self.attention: None,
+        }
+        for name, target in self.targets.items():
+            present = bool(photo.labels.get(name))
+            updates[target] = gr.update(
+                value=KEEP, interactive=present, visible=present or not photo.labels
+            )
+        return updates | self._offer_transfers(photo, source)
+
+    def _offer_transfers(self, photo: Held, source: Held) -> Updates:
+        choices = [
+            (f"{name}: {source.labels[name]}", name)
+            for name in TARGETS
+            if photo.labels.get(name) and source.labels.get(name)
+        ]
+        return {
+            self.taken: gr.update(choices=choices, value=[]),
+            self.transfer: gr.update(interactive=bool(choices)),
+        }
+
+    @plain_errors()
+    def edit_chosen(self, photo: Held, seed: float | None, *labels: str) -> Updates:
+        targets = {name: to for name, to in zip(TARGETS, labels, strict=True) if to != KEEP}
+        if not targets:
+            raise FaezipError("Choose a new label for at least one attribute.")
+        return self._show(
+            photo, lambda garment: self.pipeline.edit(garment, **targets, seed=whole_seed(seed))
+        )
+
+    @plain_errors()
+    def transfer_ticked(
+        self, photo: Held, source: Held, seed: float | None, taken: list[str]
+    ) -> Updates:
+        if not taken:
+            raise FaezipError("Tick at least one attribute to take from the source.")
+        donor = self.source.garment(source)
+        return self._show(
+            photo,
+            lambda garment: self.pipeline.transfer(garment, donor, taken, seed=whole_seed(seed)),
+        )
+
+    def _show(self, photo: Held, edit: Callable[["Garment"], Any]) -> Updates:
+        """Run `edit` on the garment and show its result, unless the photo changed meanwhile."""
+        path, garment = photo.path, self.photo.garment(photo)
+        result = edit(garment)
+        file = lossless_file(result.image)
+        self.download.move_resource_to_block_cache(file)  # swept later, even if never shown
+        shown: Updates = {
+            self.slider: [reduced(image, PREVIEW_SIDE) for image in (garment.image, result.image)],
+            self.attention: attention_picture(garment.image, result.attention),
+            self.download: gr.update(value=file, interactive=True),
+        }
+        return shown if photo.path == path else {self.slider: gr.skip()}

@@ -1,0 +1,1 @@
+"""The judge, the measurements and the report behind `faezip evaluate`."""

@@ -1,0 +1,19 @@
+"""What each figure has to reach."""
+
+TARGET = {"color": 0.75, "sleeve": 0.75, "pattern": 0.60, "neckline": 0.50}
+SOURCE_ALLOWANCE = 0.10  # below TARGET, for an edit by source photo
+STAYS = 0.85
+REFUSED = 0.98
+DESCRIBE = {"color": 0.80, "sleeve": 0.95, "pattern": 0.85, "neckline": 0.85}
+PROBE_ALLOWANCE = 0.10  # above a probe that is given only the true label
+SECONDS = 5.0
+GIGABYTES = 3.0
+
+
+def target(attribute: str, algorithm: str) -> float:
+    return TARGET[attribute] - (SOURCE_ALLOWANCE if algorithm == "source" else 0)
+
+
+def lowered(floor: float, judge: float | None) -> float:
+    """A floor on the judge's readings is no higher than its balanced accuracy on real photos."""
+    return floor if judge is None else min(floor, judge)

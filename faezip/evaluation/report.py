@@ -1,0 +1,184 @@
+"""The figures as a Markdown page: every table with its counts, its floors and the verdicts."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from faezip.evaluation import floors
+from faezip.evaluation.counts import Figures
+from faezip.faenet.attributes import TARGETS
+
+_NOTHING = "–"
+
+
+def report(figures: Figures) -> str:
+    opening = (
+        f"# FAE-Net on the {figures['split']} photos\n\n"
+        f"{figures['photos']} photos, up to {figures['count']} edited per attribute, seed"
+        f" {figures['seed']}. A refusal or an error counts as a failure. A floor on the judge's"
+        " readings is lowered to the judge's own balanced accuracy where that is below it."
+    )
+    sections = (_judge, _targets, _stays, _refusals, _describe, _probes, _cost, _failures)
+    return "\n\n".join([opening, *(part for write in sections for part in write(figures))]) + "\n"
+
+
+def _judge(figures: Figures) -> Iterator[str]:
+    yield "## The judge on real photos"
+    yield _table(
+        ("attribute", "balanced accuracy", "accuracy", "by label"),
+        (
+            (name, _percent(read["balanced"]), _share(read), _shares(read["labels"]))
+            for name, read in figures["judge"].items()
+        ),
+    )
+
+
+def _targets(figures: Figures) -> Iterator[str]:
+    yield "## The judge sees the target"
+    yield _table(
+        ("attribute", "by", "seen", "floor", "verdict", "by target", "first cases"),
+        (
+            (
+                name,
+                algorithm,
+                *_against(
+                    edits, floors.target(name, algorithm), figures["judge"][name]["balanced"]
+                ),
+                _shares(edits["targets"]),
+                f"[sheet]({edits['sheet']})",
+            )
+            for name, algorithm, edits in _edits(figures)
+        ),
+    )
+
+
+def _stays(figures: Figures) -> Iterator[str]:
+    yield "## Each other attribute stays"
+    yield (
+        "The judge's reading before and after, of the attributes that the garment has. Colour is"
+        " exempt when the target is a pattern other than solid."
+    )
+    yield _table(
+        ("attribute", "stays, over all edits", "floor", "verdict"),
+        (
+            (name, *_against(stays, floors.STAYS, figures["judge"][name]["balanced"]))
+            for name, stays in figures["stays"].items()
+        ),
+    )
+    yield _table(
+        ("edited", "by", *(f"{other} stays" for other in TARGETS)),
+        (
+            (name, algorithm, *(_share(edits["stays"][other]) for other in TARGETS))
+            for name, algorithm, edits in _edits(figures)
+        ),
+    )
+
+
+def _refusals(figures: Figures) -> Iterator[str]:
+    yield "## Edits of trousers, skirts and shoes are refused"
+    yield _table(
+        ("attribute", "refused", "floor", "verdict"),
+        ((name, *_against(part, floors.REFUSED)) for name, part in figures["refusals"].items()),
+    )
+
+
+def _describe(figures: Figures) -> Iterator[str]:
+    yield "## `describe` is right"
+    yield "On all photos with a known label; an absent attribute is one more label to get right."
+    yield _table(
+        ("attribute", "right", "floor", "verdict", "balanced", "right where present"),
+        (
+            (
+                name,
+                *_against(said, floors.DESCRIBE.get(name)),
+                _percent(said["balanced"]),
+                _share(said["present"]),
+            )
+            for name, said in figures["describe"].items()
+        ),
+    )
+
+
+def _probes(figures: Figures) -> Iterator[str]:
+    yield "## A fresh probe reads one attribute from another's projection"
+    yield "Balanced accuracy, on tops. The ceiling is for the encoder with gradient reversal."
+    values = ("without_reversal", "with_reversal", "label_only")
+    rows = []
+    for row in figures["probes"]:
+        ceiling = row["label_only"] + floors.PROBE_ALLOWANCE
+        cells = (row["projection"], row["attribute"], str(row["count"]))
+        percents = [_percent(value) for value in (*(row[key] for key in values), ceiling)]
+        rows.append((*cells, *percents, _verdict(ceiling, row["with_reversal"])))
+    headings = (key.replace("_", " ") for key in values)
+    yield _table(("projection", "attribute", "count", *headings, "ceiling", "verdict"), rows)
+
+
+def _cost(figures: Figures) -> Iterator[str]:
+    cost = figures["cost"]
+    yield "## One edit on two cores"
+    yield f"{cost['count']} edits by label, each from its file, in a fresh process that only edits."
+    yield _table(
+        ("", "measured", "ceiling", "verdict"),
+        (
+            (
+                key.replace("_", " "),
+                _NOTHING if cost[key] is None else f"{cost[key]:.2f}",
+                f"{ceiling:g}",
+                _verdict(ceiling, cost[key]),
+            )
+            for key, ceiling in (
+                ("median_seconds", floors.SECONDS),
+                ("worst_seconds", floors.SECONDS),
+                ("peak_gigabytes", floors.GIGABYTES),
+            )
+        ),
+    )
+
+
+def _failures(figures: Figures) -> Iterator[str]:
+    rows = [(f"describe {file}", "1", error) for file, error in figures["unanalysed"].items()]
+    for name, algorithm, edits in _edits(figures):
+        rows += [(f"{name} by {algorithm}", str(n), error) for error, n in edits["errors"].items()]
+    if rows:
+        yield "## Refusals and errors that counted as failures"
+        yield _table(("in", "count", "message"), rows)
+
+
+def _edits(figures: Figures) -> Iterator[tuple[str, str, Figures]]:
+    for name, algorithms in figures["edits"].items():
+        for algorithm, edits in algorithms.items():
+            yield name, algorithm, edits
+
+
+def _against(part: Figures, floor: float | None, judge: float | None = None) -> tuple[str, ...]:
+    """The cells for a share, its floor and the verdict."""
+    if floor is None:
+        return _share(part), _NOTHING, _NOTHING
+    held = floors.lowered(floor, judge)
+    note = f" (lowered from {_percent(floor)})" if held < floor else ""
+    return _share(part), _percent(held) + note, _verdict(part["rate"], held)
+
+
+def _verdict(high: float | None, low: float | None) -> str:
+    if high is None or low is None:
+        return "not measured"
+    return "met" if round(high - low, 9) >= 0 else "**not met**"
+
+
+def _percent(rate: float | None) -> str:
+    return _NOTHING if rate is None else f"{rate:.1%}"
+
+
+def _share(part: Figures) -> str:
+    return (
+        f"{_percent(part['rate'])} ({part['hits']}/{part['count']})" if part["count"] else _NOTHING
+    )
+
+
+def _shares(parts: Figures) -> str:
+    return ", ".join(f"{label} {part['hits']}/{part['count']}" for label, part in parts.items())
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(
+        "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in row) + " |"
+        for row in (headings, ["---"] * len(headings), *rows)
+    )

@@ -1,8 +1,72 @@
-"""Models that save and load by diffusers' conventions: a config.json and safetensors weights."""
+"""Where weights live. Each model is a config.json and safetensors, by diffusers' conventions."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from diffusers.configuration_utils import ConfigMixin
 from diffusers.models.modeling_utils import ModelMixin
+from diffusers.utils.constants import SAFETENSORS_WEIGHTS_NAME
+from huggingface_hub import snapshot_download
+from safetensors.torch import save_file
+
+from faezip.errors import FaezipError
+
+BUNDLED = Path(__file__).parents[1] / "checkpoints"
+INDEX_FILE = "model_index.json"
+FORMAT = 1
 
 
 class Model(ModelMixin, ConfigMixin):
     """The base of every model that this project trains."""
+
+
+@contextmanager
+def opened(source: str | Path | None, method: str, revision: str | None = None) -> Iterator[Path]:
+    """The folder of one method's weights. A failure to load from it becomes one clear sentence.
+
+    `source` is a folder or a hub id; by default $FAEZIP_CHECKPOINTS, or else the bundle.
+    """
+    source = source or os.environ.get("FAEZIP_CHECKPOINTS") or BUNDLED
+    try:
+        root = Path(source)
+        if isinstance(source, str) and not root.exists() and not root.is_absolute():
+            wanted = [f"{method}/*.json", f"{method}/*.safetensors"]
+            root = Path(snapshot_download(source, revision=revision, allow_patterns=wanted))
+        folder = root if (root / INDEX_FILE).exists() else root / method
+        if (found := json.loads((folder / INDEX_FILE).read_text()).get("format")) != FORMAT:
+            raise FaezipError(
+                f"The weights in {source} have format {found}, and this release reads format"
+                f" {FORMAT}. Upgrade faezip."
+            )
+        yield folder
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise FaezipError(
+            f"Could not load the weights from {source}, which must be a folder or a hub id with a"
+            f" whole {method}/ folder in it ({cause})"
+        ) from error
+
+
+def save(model: Model, folder: Path) -> None:
+    """Write half-precision weights. They replace the old ones whole, so a kill loses none."""
+    config = json.loads(model.to_json_string())
+    config.pop("_name_or_path", None)  # where it was loaded from is no part of it
+    weights = {
+        name: (tensor.half() if tensor.is_floating_point() else tensor).contiguous()
+        for name, tensor in model.state_dict().items()
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / model.config_name).write_text(json.dumps(config, indent=2) + "\n")
+    draft = folder / "weights.part"
+    save_file(weights, draft, {"format": "pt"})
+    draft.replace(folder / SAFETENSORS_WEIGHTS_NAME)
+
+
+def write_index(folder: Path, pipeline: str, models: dict[str, type[Model]]) -> None:
+    index = {name: [kind.__module__, kind.__name__] for name, kind in models.items()}
+    folder.mkdir(parents=True, exist_ok=True)
+    text = json.dumps({"_class_name": pipeline, "format": FORMAT, **index}, indent=2)
+    (folder / INDEX_FILE).write_text(text + "\n")

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from transformers import Dinov2Model
 
+from faezip.backbones.hub import pretrained
 from faezip.backbones.pixels import imagenet_pixels
 from faezip.precision import fast_dtype
 
@@ -17,10 +18,10 @@ WIDTH = 384
 
 class Dino:
     def __init__(self) -> None:
-        self.model = Dinov2Model.from_pretrained(
+        self.model = pretrained(
+            Dinov2Model,
             MODEL,
-            revision=REVISION,
-            use_safetensors=True,
+            REVISION,
             dtype=fast_dtype(),
             attn_implementation="eager",  # faster than the fused kernel on a CPU, at these lengths
         )

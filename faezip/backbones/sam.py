@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 from transformers import SamModel
 
+from faezip.backbones.hub import pretrained
 from faezip.backbones.pixels import imagenet_pixels
 from faezip.precision import fast_dtype
 
@@ -15,7 +16,7 @@ SIZE = 448
 
 class Sam:
     def __init__(self) -> None:
-        model = SamModel.from_pretrained(MODEL, revision=REVISION, use_safetensors=True)
+        model = pretrained(SamModel, MODEL, REVISION)
         grid = SIZE // model.config.vision_config.patch_size
         encoder, prompts = model.vision_encoder, model.prompt_encoder
         positions = F.interpolate(

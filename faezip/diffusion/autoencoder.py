@@ -13,7 +13,7 @@ class _Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.body = nn.Sequential(
-            nn.Conv2d(width, width, 3, padding=1, padding_mode="replicate"),
+            nn.Conv2d(width, width, 3, padding=1),
             nn.SiLU(),
             nn.Conv2d(width, width, 1),
         )
@@ -34,12 +34,12 @@ class Autoencoder(Model):
         self.encoder = nn.Sequential(
             nn.Conv2d(4, width, 4, stride=4),
             nn.SiLU(),
-            nn.Conv2d(width, 3 * width // 2, 4, stride=2, padding=1, padding_mode="replicate"),
+            nn.Conv2d(width, 3 * width // 2, 4, stride=2, padding=1),
             _Residual(3 * width // 2),
             nn.Conv2d(3 * width // 2, 2 * latent_channels, 1),
         )
         self.decoder = nn.Sequential(
-            nn.Conv2d(latent_channels, 2 * width, 3, padding=1, padding_mode="replicate"),
+            nn.Conv2d(latent_channels, 2 * width, 3, padding=1),
             _Residual(2 * width),
             _Residual(2 * width),
             nn.Conv2d(2 * width, 4 * width, 1),

@@ -59,6 +59,8 @@ def probe_table(
             )
             probe.fit(known[fit, i].numpy(), fitted.labels[fit, j].numpy())
             guesses = probe.predict(unseen[score, i].numpy())
-            row[name] = float(recall_score(truth, guesses, labels=np.unique(truth), average="macro"))
+            row[name] = float(
+                recall_score(truth, guesses, labels=np.unique(truth), average="macro")
+            )
         rows.append(row | {"count": len(truth)})
     return rows

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from faezip.faenet.finder import ARMPIT, HEM, NECK, SHOULDER, THROAT
+from faezip.photo.arrays import signed_distance
 from faezip.photo.frame import Frame
 
 LEFT, RIGHT = 0, 1
@@ -35,18 +36,22 @@ class Body:
     def width(self) -> float:
         return self.axes.side
 
-    def frame(self, x: float, y: float, side: float, mirrored: bool = False) -> Frame:
-        across, down = side * self.axes.matrix[:, :2].T
+    def frame(self, x: float, y: float, width: float, height: float | None = None) -> Frame:
+        """From its top corner. A negative width mirrors it."""
+        across, down = self.axes.matrix[:, :2].T
         corner = self.axes.to_picture(np.array([x, y]))
-        return Frame.of(corner, -across if mirrored else across, down)
+        return Frame.of(corner, width * across, (height or width) * down)
 
-    def neck_frame(self, hood: bool = False) -> Frame:
-        return self.frame(-0.7, -0.85, 1.4) if hood else self.frame(-0.46, -0.3, 0.92)
+    def arm_frame(self, side: int, inset: float, width: float, height: float) -> Frame:
+        """From `inset` inside the armpit, outwards: so every sleeve points the same way."""
+        x = self.points[ARMPIT][side, 0] - inset * _outward(side)
+        return self.frame(x, self.points[SHOULDER][side, 1] - 0.2, width * _outward(side), height)
 
     def sleeve_frame(self, side: int) -> Frame:
-        """The left one is mirrored, so that every sleeve points the same way."""
-        x = self.points[ARMPIT][side, 0] - 0.35 * _outward(side)
-        return self.frame(x, self.points[SHOULDER][side, 1] - 0.2, 1.8, mirrored=side == LEFT)
+        return self.arm_frame(side, 0.3, 1.15, 1.8)
+
+    def neck_frame(self, hood: bool = False) -> Frame:
+        return self.frame(-0.6, -0.74, 1.2) if hood else self.frame(-0.42, -0.29, 0.84)
 
     def beyond_torso(self, side: int, armhole: float = 0, seam: float = 0) -> np.ndarray:
         """The polygon outside one side of the torso, let in at the `armhole` and the side `seam`."""
@@ -65,6 +70,21 @@ class Body:
         outside = [edge[-1] + _FAR * out, top + _FAR * (out - down)]
         return self.axes.to_picture(np.array(edge + outside))
 
+    def armhole(self, side: int) -> np.ndarray:
+        """The polygon just outside the line from shoulder to armpit."""
+        shoulder, armpit = self.points[SHOULDER][side], self.points[ARMPIT][side]
+        out = np.array([0.1 * _outward(side), 0])
+        corners = [shoulder - out, shoulder + out, armpit + out, armpit - out]
+        return self.axes.to_picture(np.array(corners))
+
+    def sleeve(self, side: int, mask: np.ndarray) -> np.ndarray:
+        """The part of a boolean `mask` that hangs from one armhole, and is no bulge of the torso."""
+        beyond = mask & (filled(self.beyond_torso(side, seam=-0.03), mask.shape) > 0)
+        core = signed_distance(beyond) > 0.015 * self.width
+        _, pieces = cv2.connectedComponents(core.astype(np.uint8))
+        attached = np.unique(pieces[core & (filled(self.armhole(side), mask.shape) > 0)])
+        return beyond & (signed_distance(np.isin(pieces, attached)) > -0.05 * self.width)
+
     def above_shoulders(self, reach: float) -> np.ndarray:
         """The polygon over the shoulder line and around the neck, `reach` past the neck points."""
         neck, shoulder = self.points[NECK], self.points[SHOULDER]
@@ -72,7 +92,7 @@ class Body:
         for side in (LEFT, RIGHT):
             (x, y), (tip_x, tip_y) = neck[side] * [_outward(side), 1], shoulder[side]
             tip_x *= _outward(side)
-            x_end = max(min(max(x, 0.2) + reach, tip_x - 0.03), 0.05)
+            x_end = max(min(max(x, 0.2) + reach, tip_x - 0.03, 0.39), 0.05)
             y_end = y + (tip_y - y) * np.clip((x_end - x) / max(tip_x - x, 0.01), 0, 1)
             rim = [[x_end, y_end + 0.2], [x_end, y_end - 0.04], [tip_x + 0.2, tip_y - 0.2]]
             edge.append(np.array([*rim, [tip_x + 0.2, -_FAR]]) * [_outward(side), 1])
@@ -86,7 +106,12 @@ class Body:
         angles = np.linspace(0, np.pi, 17)
         sines = np.sin(angles).clip(0)
         bowl = np.column_stack([half * np.cos(angles) + x * sines, depth * sines**0.6])
-        crown = [[-half - 0.3, -0.15], [-half - 0.3, -_FAR], [half + 0.3, -_FAR], [half + 0.3, -0.15]]
+        crown = [
+            [-half - 0.3, -0.15],
+            [-half - 0.3, -_FAR],
+            [half + 0.3, -_FAR],
+            [half + 0.3, -0.15],
+        ]
         return self.axes.to_picture(np.concatenate([bowl, crown]))
 
 

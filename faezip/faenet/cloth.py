@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance, spread, to_lab
+from faezip.photo.matte import unmix
 
 _FLARE = 0.1  # the light that even black cloth returns; it keeps ratios of dark pixels steady
 
@@ -77,8 +78,7 @@ def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:
     return Cloth(ground, cover, bare, shading_of(bare, ground))
 
 
-def unmix(picture: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:
-    """The (H, W) share of `front` in each pixel that mixes two (H, W, 3) colours."""
-    between = front - back
-    share = np.einsum("...c,...c", picture - back, between)
-    return ((share + 1e-4) / (np.einsum("...c,...c", between, between) + 1e-4)).clip(0, 1)
+def folds(shading: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """`shading` without the room's uneven light, or the glare of tags and buttons."""
+    lighting = spread(shading, mask.astype(np.float32), np.sqrt(mask.sum()) / 9)
+    return (shading - lighting).clip(-1.2, 0.3)

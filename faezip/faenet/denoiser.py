@@ -8,6 +8,7 @@ from torch import nn
 from faezip.checkpoints import Model
 from faezip.diffusion.autoencoder import SCALE
 from faezip.faenet.attributes import ATTRIBUTES
+from faezip.faenet.encoder import Z_SIZE
 from faezip.faenet.views import ATTENDS, CONTEXT_SIZE, SIZE, View
 
 LATENT_SIZE = SIZE // SCALE
@@ -68,13 +69,12 @@ class Denoiser(Model):
         self,
         latent_channels: int = 12,
         widths: tuple[int, int, int] = (96, 160, 256),
-        z_size: int = 8,
         condition: int = 256,
     ) -> None:
         super().__init__()
         fine, middle, coarse = widths
         self.tokens = nn.ModuleList(
-            nn.Sequential(nn.Linear(z_size, 256), nn.SiLU(), nn.Linear(256, condition))
+            nn.Sequential(nn.Linear(Z_SIZE, 256), nn.SiLU(), nn.Linear(256, condition))
             for _ in ATTRIBUTES
         )
         for embedding in self.tokens:  # wide enough to tell near neighbours in z apart

@@ -1,6 +1,6 @@
 """The attribute encoder: five projections z, their classifiers, and the presence values w."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -13,7 +13,7 @@ from faezip.faenet.features import PARTS
 
 Features = dict[str, torch.Tensor]  # (B, length) for each of PARTS
 
-#: The parts that each projection reads.
+#: The parts from which each projection reads its kind.
 READS = {
     "color": ("whole", "palette"),
     "sleeve": ("whole", "sleeves", "sleeve_shape"),
@@ -22,9 +22,16 @@ READS = {
     "category": ("whole",),
 }
 
-#: What each projection must rebuild, so that it holds one particular shade, cut or print and not
-#: its class alone.
-REBUILDS = {"color": "ground", "sleeve": "sleeve_shape", "pattern": "texture", "neckline": "neck_shape"}
+#: The part that a projection's details come from and must rebuild, and how many they are. They let
+#: z name one particular shade, cut or print, and not its class alone.
+DETAILS = {
+    "color": ("ground", 3),
+    "sleeve": ("sleeve_shape", 2),
+    "pattern": ("texture", 5),
+    "neckline": ("neck_shape", 2),
+}
+_KIND = 7
+Z_SIZE = _KIND + max(size for _, size in DETAILS.values())
 
 
 class _Reversal(torch.autograd.Function):
@@ -48,42 +55,57 @@ def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 
 class _Projection(nn.Module):
-    def __init__(self, parts: tuple[str, ...], width: int, size: int) -> None:
-        super().__init__()
-        self.parts = nn.ModuleDict({part: nn.Linear(PARTS[part], width) for part in parts})
-        self.head = perceptron(width, width, size)
+    """z_i in two parts: a kind, which the direct classifier reads, and this garment's details."""
 
-    def forward(self, features: Features) -> torch.Tensor:
-        # The long DINOv2 parts overfit a few thousand photos; the short measured ones do not.
-        h = sum(
-            layer(F.dropout(features[part], 0.6 if PARTS[part] > 200 else 0.0, self.training))
-            for part, layer in self.parts.items()
-        )
-        z = self.head(F.gelu(h)).float()
-        return F.rms_norm(z, z.shape[-1:])
+    def __init__(self, name: str, width: int) -> None:
+        super().__init__()
+        self.name = name
+        self.parts = nn.ModuleDict({part: nn.Linear(PARTS[part], width) for part in READS[name]})
+        self.kind = perceptron(width, width, _KIND)
+        self.prototypes = nn.Parameter(torch.randn(len(LABELS[name]), _KIND))
+        if name in DETAILS:
+            part, size = DETAILS[name]
+            self.details = perceptron(_KIND + PARTS[part], width, size)
+            self.decoder = perceptron(Z_SIZE, width, PARTS[part])
+
+    def forward(self, features: Features) -> tuple[torch.Tensor, torch.Tensor]:
+        """z_i, (B, Z_SIZE), and the direct classifier's logits.
+
+        The kind is snapped to the nearest prototype, with a weak straight-through gradient: how
+        sure the classifier is would tell a probe much about the other attributes.
+        """
+        h = F.gelu(torch.stack([layer(features[p]) for p, layer in self.parts.items()]).sum(0))
+        kind, prototypes = (F.rms_norm(k.float(), [_KIND]) for k in (self.kind(h), self.prototypes))
+        logits = -(kind[:, None] - prototypes).square().sum(-1) / 2
+        z = prototypes[logits.argmax(1)].detach() + 0.02 * (kind - kind.detach())
+        if self.name in DETAILS:
+            details = self.details(torch.cat([z, features[DETAILS[self.name][0]]], 1))
+            if self.name == "pattern":  # plain cloth has none
+                details = details * (logits.argmax(1, True) != LABELS["pattern"].index("solid"))
+            z = torch.cat([z, 2 * details.float().tanh()], 1)
+        return F.pad(z, (0, Z_SIZE - z.shape[1])), logits
+
+
+class Encoding(NamedTuple):
+    z: torch.Tensor  # (B, 5, Z_SIZE)
+    logits: dict[str, torch.Tensor]  # of each direct classifier
+    presence: torch.Tensor  # (B, 4) logits of w
 
 
 class AttributeEncoder(Model):
     @register_to_config
-    def __init__(self, size: int = 8, width: int = 96, reversal: float = 1.0) -> None:
+    def __init__(self, width: int = 96, reversal: float = 1.0) -> None:
         super().__init__()
         for part, length in PARTS.items():
             self.register_buffer(f"{part}_mean", torch.zeros(length))
             self.register_buffer(f"{part}_deviation", torch.ones(length))
-        self.projections = nn.ModuleList(_Projection(READS[a], width, size) for a in ATTRIBUTES)
-        self.direct = nn.ModuleList(perceptron(size, 48, len(LABELS[a])) for a in ATTRIBUTES)
-        self.reverse = nn.ModuleDict(
-            {
-                f"{name}_{other}": perceptron(size, 48, len(LABELS[other]))
-                for name in ATTRIBUTES
-                for other in ATTRIBUTES
-                if other != name
-            }
+        self.projections = nn.ModuleList(_Projection(name, width) for name in ATTRIBUTES)
+        # A projection's four reverse classifiers share their hidden layer.
+        self.reverse = nn.ModuleList(
+            perceptron(Z_SIZE + len(labels), 128, sum(_others(name).values()))
+            for name, labels in LABELS.items()
         )
         self.presence = perceptron(PARTS["whole"], 64, len(TARGETS))
-        self.decoders = nn.ModuleDict(
-            {name: perceptron(size, 64, PARTS[part]) for name, part in REBUILDS.items()}
-        )
 
     def standardised(self, features: Features) -> Features:
         return {
@@ -91,22 +113,36 @@ class AttributeEncoder(Model):
             for part, values in features.items()
         }
 
-    def forward(self, features: Features) -> tuple[torch.Tensor, torch.Tensor]:
-        """z, (B, 5, size), each of unit mean square; and the logits of w, (B, 4)."""
+    def forward(self, features: Features) -> Encoding:
         features = self.standardised(features)
-        z = torch.stack([projection(features) for projection in self.projections], 1)
-        return z, self.presence(F.dropout(features["whole"], 0.5, self.training))
+        z, logits = zip(*(projection(features) for projection in self.projections), strict=True)
+        named = dict(zip(ATTRIBUTES, logits, strict=True))
+        return Encoding(torch.stack(z, 1), named, self.presence(features["whole"]))
 
-    def classify(self, z: torch.Tensor) -> dict[str, torch.Tensor]:
-        """Each direct classifier's logits."""
-        return {name: self.direct[i](z[:, i]) for i, name in enumerate(ATTRIBUTES)}
+    def rebuild(self, name: str, z: torch.Tensor) -> torch.Tensor:
+        """The standardised part that one projection's details stand for."""
+        index = ATTRIBUTES.index(name)
+        return self.get_submodule(f"projections.{index}.decoder")(z[:, index]).float()
 
-    def classify_reversed(self, z: torch.Tensor) -> dict[tuple[str, str], torch.Tensor]:
-        """For each (projection, other attribute), the reverse classifier's logits."""
+    def classify_reversed(
+        self, z: torch.Tensor, labels: torch.Tensor
+    ) -> dict[tuple[str, str], torch.Tensor]:
+        """For each (projection, other attribute), the reverse classifier's logits.
+
+        Each is also told its projection's true label from `labels` (B, 5). Hoods do come with long
+        sleeves, and a projection could hide that only by hiding the hood.
+        """
         z = reverse_gradient(z, self.config["reversal"])
-        return {
-            (name, other): self.reverse[f"{name}_{other}"](z[:, i])
-            for i, name in enumerate(ATTRIBUTES)
-            for other in ATTRIBUTES
-            if other != name
-        }
+        logits = {}
+        for i, name in enumerate(ATTRIBUTES):
+            others, own = _others(name), F.one_hot(labels[:, i].clamp_min(0), len(LABELS[name]))
+            # Scaled up, so that the adversary learns fast enough to keep up with the projection.
+            every = self.reverse[i](torch.cat([2 * z[:, i], 8 * own], 1))
+            parts = every.split(list(others.values()), 1)
+            logits |= {(name, other): part for other, part in zip(others, parts, strict=True)}
+        return logits
+
+
+def _others(name: str) -> dict[str, int]:
+    """The other attributes, and how many labels each has."""
+    return {other: len(labels) for other, labels in LABELS.items() if other != name}

@@ -26,6 +26,7 @@ PARTS = {
     "sleeve_shape": _THUMBNAIL**2,
     "neck_shape": _THUMBNAIL**2,
 }
+LEARNT = ("whole", "sleeves", "neck", "swatch")  # from DINOv2; the others are measured
 
 
 def swatch_frame(mask: np.ndarray) -> Frame:
@@ -53,19 +54,26 @@ def features(backbone: dino.Dino, picture: np.ndarray, seen: Sighting) -> dict[s
     inside = seen.frame.cut(alpha, 128)
     inside = inside >= 0.99 * inside.max()
     ground = ground_colour(small, inside)
-    sleeves = [body.sleeve_frame(side).cut(alpha * beyond, _THUMBNAIL) for side in (LEFT, RIGHT)]
+    sleeves = [
+        body.arm_frame(side, 0.35, 1.8, 1.8).cut(alpha * beyond, _THUMBNAIL)
+        for side in (LEFT, RIGHT)
+    ]
     parts = {
         "whole": torch.cat([seen.tokens[0], pooled(alpha)]),
         "sleeves": pooled(alpha * beyond),
         "neck": torch.cat(
-            [neck_tokens[0], neck_patches[2:5, 3:9].mean((0, 1)), neck_patches[5:10, 4:8].mean((0, 1))]
+            [
+                neck_tokens[0],
+                neck_patches[2:5, 3:9].mean((0, 1)),
+                neck_patches[5:10, 4:8].mean((0, 1)),
+            ]
         ),
         "swatch": torch.cat([swatch_tokens[0], swatch_tokens[1:].mean(0)]),
         "ground": ground,
         "palette": _palette(small, inside, ground),
         "texture": _texture(swatch, ground),
         "sleeve_shape": np.mean(sleeves, 0),
-        "neck_shape": body.neck_frame(hood=True).cut(alpha, _THUMBNAIL),
+        "neck_shape": body.frame(-0.7, -0.85, 1.4).cut(alpha, _THUMBNAIL),
     }
     return {name: np.asarray(part, np.float32).ravel() for name, part in parts.items()}
 

@@ -42,7 +42,7 @@ class Finder(Model):
     kinds: torch.Tensor
 
     @register_to_config
-    def __init__(self, width: int = 96, kinds: int = 128) -> None:
+    def __init__(self, width: int = 96, kind_count: int = 128) -> None:
         super().__init__()
         self.inward = nn.Sequential(nn.Dropout(0.15), nn.Conv2d(dino.WIDTH + 2, width, 1))
         self.blocks = nn.ModuleList(
@@ -56,7 +56,7 @@ class Finder(Model):
         )
         self.mask = nn.Sequential(nn.Conv2d(width, 16, 3, padding=1), nn.PixelShuffle(4))
         self.votes = nn.Conv2d(width, 3 * len(LANDMARKS), 3, padding=1)
-        self.register_buffer("kinds", torch.zeros(kinds, dino.WIDTH))
+        self.register_buffer("kinds", torch.zeros(kind_count, dino.WIDTH))
 
     def forward(self, tokens: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """Mask logits (B, 72, 72), and each patch's vote for each landmark.

@@ -16,6 +16,7 @@ from faezip.photo.frame import Frame
 
 SIZE = 128
 CONTEXT_SIZE = 64
+GARMENT_MARGIN = 0.04
 
 
 class View(IntEnum):
@@ -38,6 +39,11 @@ def with_outline(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """A view from (128, 128, 3) colour and its outline, on grey."""
     alpha = blur(alpha, 0.7)
     return np.dstack([mix(np.float32(0.5), colour, alpha), alpha])
+
+
+def swatch(colour: np.ndarray) -> np.ndarray:
+    """A cloth view, which has no edge."""
+    return np.dstack([colour, np.ones((SIZE, SIZE), np.float32)])
 
 
 def undyed(shading: np.ndarray, alpha: np.ndarray) -> np.ndarray:

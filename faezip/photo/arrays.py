@@ -5,11 +5,15 @@ import numpy as np
 from PIL import Image
 
 
+def on_white(image: Image.Image) -> Image.Image:
+    if image.mode != "RGBA":
+        return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+
+
 def to_array(image: Image.Image) -> np.ndarray:
-    """(H, W, 3). Transparent parts are seen against white."""
-    if image.mode == "RGBA":
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
-    return np.asarray(image, np.float32) / 255
+    """(H, W, 3), or (H, W) for an "L" image. Transparent parts are seen against white."""
+    return np.asarray(on_white(image), np.float32) / 255
 
 
 def to_image(picture: np.ndarray) -> Image.Image:

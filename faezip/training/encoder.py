@@ -5,12 +5,13 @@ import torch
 import torch.nn.functional as F
 
 from faezip.faenet.attributes import ATTRIBUTES, LABELS, TARGETS
-from faezip.faenet.encoder import REBUILDS, AttributeEncoder
-from faezip.faenet.features import PARTS
+from faezip.faenet.encoder import DETAILS, AttributeEncoder
+from faezip.faenet.features import LEARNT, PARTS
 from faezip.training.encoder_data import NO_LABEL, NOT_PRESENT, Examples
 from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new, steps_done
 
-_REBUILD_WEIGHTS = {"color": 30.0, "sleeve": 1.5, "pattern": 2.0, "neckline": 1.0}
+_DROPOUT = 0.75
+_REBUILD_WEIGHTS = {"color": 10.0, "sleeve": 1.0, "pattern": 1.5, "neckline": 1.0}
 _Z_NOISE = {"color": 0.03, "sleeve": 0.2, "pattern": 0.15, "neckline": 0.2, "category": 0.2}
 
 
@@ -23,29 +24,39 @@ def train_encoder(examples: Examples, run: Run, reversal: float = 1.0) -> Attrib
         rarity[name] = 1 / (labels[labels >= 0].bincount(minlength=len(LABELS[name])) + 10)
 
     def batch(rng: np.random.Generator) -> Batch:
-        chosen = rng.integers(len(examples.labels), size=192)
-        features = {part: values[chosen] for part, values in examples.features.items()}
-        return features | {"labels": examples.labels[chosen]}
+        """Each example twice: with most of its DINOv2 features dropped, then as an edit sees it."""
+        chosen = rng.integers(len(examples.labels), size=160)
+        batch = {"labels": examples.labels[chosen]}
+        for part, values in examples.features.items():
+            values, mean = values[chosen], encoder.get_buffer(f"{part}_mean").cpu()
+            kept = torch.rand_like(values) > _DROPOUT
+            dropped = mean + (values - mean) * kept / (1 - _DROPOUT) if part in LEARNT else values
+            batch[part] = torch.cat([dropped, values])
+        return batch
 
     def loss(model: AttributeEncoder, batch: Batch) -> torch.Tensor:
         features = {part: batch[part] for part in PARTS}
         labels = dict(zip(ATTRIBUTES, batch["labels"].T, strict=True))
-        z, presence = model(features)
+        both, direct_logits, presence = model(features)
+        z, clean = both.chunk(2)
         noisy = z + torch.randn_like(z) * z.new_tensor([[_Z_NOISE[name]] for name in ATTRIBUTES])
-        total = _presence_loss(presence, batch["labels"][:, : len(TARGETS)])
-        for name, logits in model.classify(noisy).items():
-            total = total + 3 * _class_loss(logits, labels[name], rarity[name] ** 0.3, 0.05)
-        for (name, other), logits in model.classify_reversed(z).items():
-            known = torch.where(labels[name] >= 0, labels[other], NO_LABEL)
+        total = _presence_loss(presence[: len(z)], batch["labels"][:, : len(TARGETS)])
+        for name, logits in direct_logits.items():
+            direct = _class_loss(logits[: len(z)], labels[name], rarity[name] ** 0.15, 0.05)
+            total = total + 3 * direct
+        for (name, other), logits in model.classify_reversed(clean, batch["labels"]).items():
+            # Trousers and shoes would give every attribute away through their lack of sleeves.
+            known = torch.where(
+                (labels[name] >= 0) & (labels["sleeve"] >= 0), labels[other], NO_LABEL
+            )
             total = total + _class_loss(logits, known, rarity[other])
         targets = model.standardised(features)
-        for name, part in REBUILDS.items():
-            rebuilt = model.decoders[name](noisy[:, ATTRIBUTES.index(name)]).float()
-            error = (rebuilt - targets[part]).square().mean(1) * (labels[name] != NOT_PRESENT)
-            total = total + _REBUILD_WEIGHTS[name] * error.mean()
+        for name, (part, _) in DETAILS.items():
+            error = (model.rebuild(name, noisy) - targets[part][: len(z)]).square().mean(1)
+            total = total + _REBUILD_WEIGHTS[name] * (error * (labels[name] != NOT_PRESENT)).mean()
         return total
 
-    fit(encoder, Recipe("encoder", batch, loss, 1500, learning_rate=3e-3, weight_decay=0.1), run)
+    fit(encoder, Recipe("encoder", batch, loss, 1200, learning_rate=2e-3, weight_decay=1.0), run)
     return encoder
 
 
@@ -53,7 +64,9 @@ def _standardise(encoder: AttributeEncoder, examples: Examples) -> None:
     for part, values in examples.features.items():
         encoder.get_buffer(f"{part}_mean").copy_(values.mean(0))
         deviation = values.std(0) if part == "palette" else values.var(0).mean().sqrt()
-        encoder.get_buffer(f"{part}_deviation").copy_(deviation + 0.05)
+        encoder.get_buffer(f"{part}_deviation").copy_(
+            (deviation + 0.05) * (3 if part in LEARNT else 1)
+        )
 
 
 def _class_loss(

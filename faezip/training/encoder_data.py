@@ -16,7 +16,7 @@ from faezip.photo.frame import Frame
 from faezip.training.cache import Arrays, per_photo
 from faezip.training.finder import backbone, whole_tokens
 from faezip.training.loop import Run
-from faezip.training.photos import ABSENT, LabelledPhoto
+from faezip.training.photos import ABSENT, UNKNOWN, LabelledPhoto
 from faezip.training.prints import designs
 
 NO_LABEL, NOT_PRESENT = -1, -2
@@ -81,7 +81,10 @@ def printed_examples(finder: Finder, photos: Sequence[LabelledPhoto], run: Run) 
 
     found = per_photo(run.work / "printed", plain, compute)
     used = [int(arrays["design"][0]) for arrays in found]
-    labels = [p.labels | {"pattern": designs()[d].label} for p, d in zip(plain, used, strict=True)]
+    labels = [
+        p.labels | {"pattern": designs()[d].label, "color": UNKNOWN}
+        for p, d in zip(plain, used, strict=True)
+    ]
     return _examples(found, labels, used)
 
 

@@ -1,7 +1,6 @@
 """The one training loop: on accelerate, seeded, resumable, with a progress bar and sample sheets."""
 
 import json
-import shutil
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from PIL import Image
 from torch import nn
 from tqdm.auto import tqdm
 
-from faezip.checkpoints import Model
+from faezip.checkpoints import Model, save
 from faezip.precision import fast_dtype
 from faezip.training.optimisers import Optimiser
 
@@ -64,7 +63,7 @@ class _Objective(nn.Module):
 
 def resume_or_new(kind: type[M], name: str, run: Run, **config: Any) -> M:
     """The model saved under `run.output`, or a seeded new one."""
-    if (run.output / name).is_dir():
+    if steps_done(run.output / name):
         return kind.from_pretrained(run.output / name, use_safetensors=True)
     torch.manual_seed(run.seed)
     return kind(**config)
@@ -115,25 +114,11 @@ def steps_done(folder: Path) -> int:
     return json.loads(file.read_text())["steps"] if file.exists() else 0
 
 
-def save(model: Model, folder: Path, steps: int = 0) -> None:
-    """Write half-precision weights. Each file is replaced whole, so a kill loses nothing saved."""
-    draft = folder.with_name(f".{folder.name}.part")
-    stored = deepcopy(model).to(memory_format=torch.contiguous_format).half()
-    stored._internal_dict = type(stored.config)(  # where it was loaded from is no part of it
-        {key: value for key, value in stored.config.items() if key != "_name_or_path"}
-    )
-    stored.save_pretrained(draft)
-    (draft / PROGRESS_FILE).write_text(json.dumps({"format": PROGRESS_FORMAT, "steps": steps}))
-    if folder.exists():
-        for file in draft.iterdir():
-            file.replace(folder / file.name)
-        shutil.rmtree(draft)
-    else:
-        draft.rename(folder)
-
-
 def _save_snapshot(model: Model, recipe: Recipe, run: Run, step: int) -> None:
-    save(model, run.output / recipe.name, step)
+    folder = run.output / recipe.name
+    save(model, folder)
+    progress = {"format": PROGRESS_FORMAT, "steps": step}
+    (folder / PROGRESS_FILE).write_text(json.dumps(progress) + "\n")
     if recipe.sheet:
         (run.work / "sheets").mkdir(parents=True, exist_ok=True)
         with torch.no_grad():

@@ -16,7 +16,12 @@ from faezip.photo.arrays import luma, mix, resized
 
 _FINE = 4 * SIZE  # tiles are drawn large and reduced
 _WHITE, _BLACK = (0.92, 0.91, 0.88), (0.09, 0.09, 0.11)
-_NAVY, _RED, _SKY, _GOLD = (0.12, 0.16, 0.33), (0.68, 0.13, 0.16), (0.6, 0.74, 0.9), (0.92, 0.76, 0.3)
+_NAVY, _RED, _SKY, _GOLD = (
+    (0.12, 0.16, 0.33),
+    (0.68, 0.13, 0.16),
+    (0.6, 0.74, 0.9),
+    (0.92, 0.76, 0.3),
+)
 
 #: Each ink has a pale form for dark grounds and a deep form for pale ones.
 _INKS = [(_WHITE, _BLACK), (_WHITE, _NAVY), (_SKY, _RED), (_GOLD, _NAVY)]

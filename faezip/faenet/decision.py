@@ -1,0 +1,80 @@
+"""The decision module: the paper's Algorithms 1 and 2, and the pools of z that the first draws on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from diffusers.configuration_utils import register_to_config
+
+from faezip.checkpoints import Model
+from faezip.errors import FaezipError, InvalidManipulation
+from faezip.faenet.attributes import ATTRIBUTES, TARGETS
+from faezip.faenet.encoder import Z_SIZE
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the attribute encoder read from one photo."""
+
+    z: torch.Tensor  # (5, size)
+    labels: dict[str, str | None]  # None where w = 0
+
+    @property
+    def w(self) -> dict[str, bool]:
+        return {name: self.labels[name] is not None for name in TARGETS}
+
+
+class DecisionModule(Model):
+    pools: torch.Tensor
+
+    @register_to_config
+    def __init__(self, pool_sizes: dict[str, dict[str, int]]) -> None:
+        """The pools lie end to end in the order of TARGETS."""
+        super().__init__()
+        self.rows: dict[tuple[str, str], slice] = {}
+        end = 0
+        for name, labels in TARGETS.items():
+            for label in labels:
+                start, end = end, end + pool_sizes.get(name, {}).get(label, 0)
+                self.rows[name, label] = slice(start, end)
+        self.register_buffer("pools", torch.zeros(end, Z_SIZE))
+
+    def pool(self, attribute: str, label: str) -> torch.Tensor:
+        """The (N, size) latent representations of one label."""
+        return self.pools[self.rows[attribute, label]]
+
+    def by_label(self, photo: Reading, targets: Mapping[str, str], seed: int) -> torch.Tensor:
+        """Algorithm 1: z_A, with a random z from each target label's pool."""
+        z = photo.z.clone()
+        for name, label in targets.items():
+            _require(photo, name, "")
+            pool = self.pool(name, label)
+            if not len(pool):
+                raise FaezipError(
+                    f"These weights were trained on no photo whose {name} is {label}."
+                    " Choose another label, or train with some."
+                )
+            index = ATTRIBUTES.index(name)
+            z[index] = pool[np.random.default_rng([seed, index]).integers(len(pool))]
+        return z
+
+    def by_source(self, photo: Reading, source: Reading, names: Iterable[str]) -> torch.Tensor:
+        """Algorithm 2: z_A, with the source's own z for each named attribute."""
+        z = photo.z.clone()
+        for name in names:
+            _require(photo, name, "")
+            _require(source, name, " in the source photo")
+            z[ATTRIBUTES.index(name)] = source.z[ATTRIBUTES.index(name)]
+        return z
+
+
+def _require(reading: Reading, attribute: str, where: str) -> None:
+    if reading.w[attribute]:
+        return
+    category = reading.labels["category"]
+    subject, verb = f"this {category}", "has"
+    if category in ("trousers", "shoes"):
+        subject, verb = f"these {category}", "have"
+    lacking = "sleeves" if attribute == "sleeve" else attribute
+    raise InvalidManipulation(f"{subject}{where} {verb} no {lacking}")

@@ -1,0 +1,162 @@
+"""FAE-Net from photo to photo: find and read the garment, decide on z, draw, put back."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Self
+
+import torch
+from PIL import Image
+
+from faezip import checkpoints
+from faezip.backbones.dino import Dino
+from faezip.backbones.sam import Sam
+from faezip.diffusion.autoencoder import Autoencoder
+from faezip.errors import FaezipError
+from faezip.faenet import recut, redye
+from faezip.faenet.attributes import ATTRIBUTES, TARGETS
+from faezip.faenet.decision import DecisionModule
+from faezip.faenet.denoiser import Denoiser
+from faezip.faenet.encoder import AttributeEncoder
+from faezip.faenet.finder import Finder
+from faezip.faenet.garment import Garment
+from faezip.faenet.painter import Painter
+from faezip.photo.files import Photo, open_photo
+
+#: The trained models, by the name of their folder.
+MODELS: dict[str, type[checkpoints.Model]] = {
+    "finder": Finder,
+    "encoder": AttributeEncoder,
+    "decision": DecisionModule,
+    "vae": Autoencoder,
+    "denoiser": Denoiser,
+}
+
+
+@dataclass(frozen=True)
+class FaeNetResult:
+    image: Image.Image  # the size of the upright input
+    mask: Image.Image  # "L"; where it is 0 the pixels are the input's own
+    attention: dict[str, Image.Image]  # "L"; each edited attribute's cross-attention map
+
+
+@dataclass
+class FaeNetPipeline:
+    finder: Finder
+    encoder: AttributeEncoder
+    decision: DecisionModule
+    vae: Autoencoder
+    denoiser: Denoiser
+    backbone: Dino
+    segmenter: Sam
+
+    @classmethod
+    def from_pretrained(cls, source: str | Path | None = None, revision: str | None = None) -> Self:
+        """From a folder or a hub id; by default $FAEZIP_CHECKPOINTS, or else the bundled weights."""
+        with checkpoints.opened(source, "faenet", revision) as folder:
+            models = {
+                name: kind.from_pretrained(folder, subfolder=name, use_safetensors=True)
+                for name, kind in MODELS.items()
+            }
+        return cls(**models, backbone=Dino(), segmenter=Sam())
+
+    def save_pretrained(self, folder: str | Path) -> None:
+        folder = Path(folder) / "faenet"
+        for name in MODELS:
+            checkpoints.save(getattr(self, name), folder / name)
+        checkpoints.write_index(folder, type(self).__name__, MODELS)
+
+    def analyze(self, photo: Photo | Garment) -> Garment:
+        """Find and read the garment. Pass the result in place of the photo to do this only once."""
+        if isinstance(photo, Garment):
+            return photo
+        models = (self.backbone, self.finder, self.encoder, self.segmenter)
+        return Garment.find(open_photo(photo), *models)
+
+    def describe(self, photo: Photo | Garment) -> dict[str, str | None]:
+        """Each attribute's label, or None where the garment lacks it (w = 0)."""
+        return self.analyze(photo).labels
+
+    def edit(self, photo: Photo | Garment, *, seed: int = 0, **targets: str | None) -> FaeNetResult:
+        """Algorithm 1: set any of `color`, `sleeve`, `pattern` and `neckline` to a label."""
+        labels = {name: label for name, label in targets.items() if label is not None}
+        _check_request(labels, seed)
+        labels = {name: _target(name, label) for name, label in labels.items()}
+        garment = self.analyze(photo)
+        z = self.decision.by_label(garment.reading, labels, seed)
+        return self._render(garment, z, labels, seed)
+
+    def transfer(
+        self,
+        photo: Photo | Garment,
+        source: Photo | Garment,
+        attributes: str | Iterable[str],
+        seed: int = 0,
+    ) -> FaeNetResult:
+        """Algorithm 2: give the garment the `attributes` of the one in `source`."""
+        names = [attributes] if isinstance(attributes, str) else list(attributes)
+        _check_request(names, seed)
+        garment = self.analyze(photo)
+        try:
+            donor = self.analyze(source)
+        except FaezipError as error:
+            raise FaezipError(f"The source photo cannot be used. {error}") from error
+        z = self.decision.by_source(garment.reading, donor.reading, names)
+        return self._render(
+            garment, z, {name: str(donor.labels[name]) for name in names}, seed, donor
+        )
+
+    def _render(
+        self,
+        garment: Garment,
+        z: torch.Tensor,
+        labels: dict[str, str],
+        seed: int,
+        donor: Garment | None = None,
+    ) -> FaeNetResult:
+        """Cut first and dye after, so that new sleeves and collars take the new cloth too."""
+        painter = Painter(self.vae, self.denoiser, seed)
+        scene, z_before, maps = garment.scene, garment.reading.z, {}
+        if "sleeve" in labels:
+            scene, maps["sleeve"] = recut.new_sleeves(scene, painter, z)
+        if "neckline" in labels:
+            scene, maps["neckline"] = recut.new_neckline(scene, painter, z, labels["neckline"])
+        if "pattern" in labels:
+            if donor and labels["pattern"] not in TARGETS["pattern"]:
+                swatch = redye.borrowed_swatch(donor.scene, painter, donor.reading.z, z)
+            else:
+                swatch = redye.new_swatch(painter, z)
+            grey = self.decision.pool("color", "grey")
+            scene, maps["pattern"] = redye.reprint(
+                scene, swatch, labels["pattern"], painter, z, grey
+            )
+        elif "color" in labels:
+            scene, maps["color"] = redye.recolour(scene, painter, z_before, z)
+
+        workspace, before = garment.workspace, garment.scene.mask
+        image, mask = workspace.put_back(scene.picture, scene.detail, before, scene.mask)
+        attention = {}
+        for name in labels:  # a new pattern's swatch is drawn in the new colour too
+            layers = maps[name if name in maps else "pattern"]
+            weights = layers[ATTRIBUTES.index(name)]
+            attention[name] = workspace.spread_out(weights / (weights.max() + 1e-9))
+        return FaeNetResult(image, mask, attention)
+
+
+def _check_request(names: Collection[str], seed: int) -> None:
+    choices = ", ".join(TARGETS)
+    if not names:
+        raise FaezipError(f"Name at least one attribute to edit: {choices}.")
+    for name in names:
+        if name not in TARGETS:
+            raise FaezipError(f"Unknown attribute {name!r}. Choose from {choices}.")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise FaezipError(f"The seed must be a whole number, 0 or more, and not {seed!r}.")
+
+
+def _target(name: str, label: str) -> str:
+    tidy = str(label).strip().lower().replace("gray", "grey")
+    if tidy not in TARGETS[name]:
+        raise FaezipError(f"Unknown {name} {label!r}. Choose from {', '.join(TARGETS[name])}.")
+    return tidy

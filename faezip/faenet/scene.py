@@ -1,0 +1,37 @@
+"""A garment on its background, as one edit hands it to the next."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from faezip.faenet.body import Body
+from faezip.faenet.cloth import Cloth, separate
+from faezip.photo.matte import matte
+
+
+@dataclass(frozen=True)
+class Scene:
+    picture: np.ndarray  # (H, W, 3)
+    mask: np.ndarray  # (H, W) boolean: the garment
+    detail: np.ndarray  # (H, W): how much of the full-size photo's grain still belongs here
+    body: Body  # meaningless without a neckline: for trousers, skirts and shoes
+    pattern: str | None
+    neckline: str | None
+
+    @property
+    def size(self) -> float:
+        """The side of a square of the garment's area, in pixels."""
+        return float(np.sqrt(self.mask.sum()))
+
+    @property
+    def printed_all_over(self) -> bool:
+        return self.pattern not in ("solid", "graphic")
+
+    @cached_property
+    def alpha(self) -> np.ndarray:
+        return matte(self.picture, self.mask)
+
+    @cached_property
+    def cloth(self) -> Cloth:
+        return separate(self.picture, self.mask, solid=self.pattern == "solid")

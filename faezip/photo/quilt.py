@@ -1,0 +1,68 @@
+"""Carry a surface on into a hole with patches of itself: a floor's grain, a shirt's stripes."""
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from faezip.photo.arrays import mix, resized, signed_distance
+
+_PATCH = 12  # cells a side; matching is done on a copy in which a cell is a pixel
+_STRIDE = 7
+_CANDIDATES = 3000
+
+
+def quilt(detail: np.ndarray, hole: np.ndarray, source: np.ndarray, patch: float) -> np.ndarray:
+    """`detail` (H, W, 3) with the boolean `hole` filled from `source`, in `patch`-pixel squares.
+
+    Patches go in from the source's edge outwards, each the best match for what is there already.
+    `detail` should have no slow changes of light in it. With no room for a patch the hole is 0.
+    """
+    cell = max(round(patch / _PATCH), 1)
+    height, width = hole.shape
+    margin = _PATCH * cell
+    padding = ((margin, margin + -height % cell), (margin, margin + -width % cell))
+    source = np.pad(source & ~hole, padding).astype(np.float32)
+    canvas = np.pad(detail, (*padding, (0, 0))) * source[..., None]
+    cells = (len(canvas) // cell, canvas.shape[1] // cell)
+    small, known = resized(canvas, cells), resized(source, cells) > 0.99
+    wanted = resized(np.pad(hole, padding).astype(np.float32), cells) > 0
+
+    whole = cv2.erode(known.astype(np.uint8), np.ones((_PATCH, _PATCH)), anchor=(0, 0))
+    corners = np.argwhere(whole)
+    if not len(corners):
+        smaller = cell > 1 and hole.any()
+        if smaller:
+            return quilt(detail, hole, _cropped(source, padding) > 0, 0.6 * cell * _PATCH - 1)
+        return detail * ~hole[..., None]
+    rng = np.random.default_rng(0)
+    corners = corners[rng.permutation(len(corners))[:_CANDIDATES]]
+    patches = sliding_window_view(small, (_PATCH, _PATCH, 3))[(*corners.T, 0)]
+    patches = patches.reshape(len(corners), -1)
+    squares = patches**2
+
+    places = np.argwhere(
+        sliding_window_view(wanted, (_PATCH, _PATCH)).any((2, 3))[::_STRIDE, ::_STRIDE]
+    )
+    places *= _STRIDE
+    nearness = signed_distance(known)[tuple((places + _PATCH // 2).T)]
+    edge = np.minimum(np.arange(margin) + 1, np.arange(margin, 0, -1)).astype(np.float32)
+    feather = ((np.minimum.outer(edge, edge) / cell - 1.2) / 2).clip(0, 1)
+    painted, fixed = source > 0, source > 0
+    for y, x in places[np.argsort(-nearness, kind="stable")]:
+        here = np.s_[y : y + _PATCH, x : x + _PATCH]
+        seen = known[here].repeat(3).astype(np.float32)
+        cost = squares @ seen - 2 * patches @ (small[here].ravel() * seen)
+        cost += 0.25 * np.hypot(*(corners - [y, x]).T) / _PATCH * np.abs(cost.min()) / 20
+        best = rng.choice(np.argpartition(cost, min(3, len(cost) - 1))[:3])
+        small[here] = mix(patches[best].reshape(_PATCH, _PATCH, 3), small[here], known[here])
+        known[here] = True
+        top, left = corners[best] * cell
+        into = np.s_[y * cell : y * cell + margin, x * cell : x * cell + margin]
+        weight = np.where(painted[into], feather, 1) * ~fixed[into]
+        canvas[into] = mix(canvas[into], canvas[top : top + margin, left : left + margin], weight)
+        painted[into] = True
+    return np.where(hole[..., None], _cropped(canvas, padding), detail)
+
+
+def _cropped(padded: np.ndarray, padding: tuple[tuple[int, int], ...]) -> np.ndarray:
+    return padded[tuple(slice(before, -after) for before, after in padding)]

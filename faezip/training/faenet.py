@@ -1,0 +1,68 @@
+"""Train FAE-Net's models, in order, on labelled photos."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from faezip.checkpoints import save
+from faezip.diffusion.autoencoder import Autoencoder
+from faezip.errors import FaezipError
+from faezip.faenet.attributes import COLOR, PATTERN, TARGETS
+from faezip.faenet.decision import DecisionModule
+from faezip.faenet.encoder import AttributeEncoder
+from faezip.faenet.finder import Finder
+from faezip.training.diffusion import train_denoiser, train_vae
+from faezip.training.encoder import train_encoder
+from faezip.training.encoder_data import Examples, printed_examples, real_examples
+from faezip.training.exemplars import exemplars, swatches
+from faezip.training.finder import train_finder
+from faezip.training.loop import Run
+from faezip.training.photos import LabelledPhoto
+from faezip.training.view_data import ViewData
+
+MODELS = ("finder", "encoder", "vae", "denoiser")
+_COLOUR_POOL = 16
+
+
+def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> None:
+    photos = [photo for photo in photos if photo.split == "train"]
+    if not photos:
+        raise FaezipError("labels.csv lists no photo whose split is train.")
+    if "finder" in models:
+        train_finder(photos, run)
+    finder = Finder.from_pretrained(run.output / "finder")
+    examples = real_examples(finder, photos, run) + printed_examples(finder, photos, run)
+    if "encoder" in models:
+        train_encoder(examples, run)
+    encoder = AttributeEncoder.from_pretrained(run.output / "encoder")
+    with torch.no_grad():
+        z, logits, _ = encoder(examples.features)
+    shapes, prints = exemplars(finder, photos, examples, run), swatches(finder, photos, run)
+    data = ViewData(examples, z.numpy(), shapes, prints)
+    pools = data.pools() | {"color": _colour_pools(examples, z, logits["color"].log_softmax(1))}
+    save(_decision_module(pools), run.output / "decision")
+    if "vae" in models:
+        train_vae(data, run)
+    if "denoiser" in models:
+        train_denoiser(data, Autoencoder.from_pretrained(run.output / "vae"), run)
+
+
+def _colour_pools(
+    examples: Examples, z: torch.Tensor, certainty: torch.Tensor
+) -> dict[str, np.ndarray]:
+    """For each colour, the z of the plain garments that are most surely of it."""
+    pools = {}
+    for index, label in enumerate(TARGETS["color"]):
+        rows = torch.nonzero(examples.labels[:, COLOR] == index)[:, 0]
+        score = certainty[rows, index] - (examples.labels[rows, PATTERN] != 0).float()
+        pools[label] = z[rows[score.argsort(descending=True)[:_COLOUR_POOL]], COLOR].numpy()
+    return pools
+
+
+def _decision_module(pools: dict[str, dict[str, np.ndarray]]) -> DecisionModule:
+    module = DecisionModule({name: {k: len(z) for k, z in pools[name].items()} for name in pools})
+    for name, by_label in pools.items():
+        for label, z in by_label.items():
+            module.pool(name, label).copy_(torch.from_numpy(z))
+    return module

@@ -1,0 +1,192 @@
+"""Endless made-up views for the VAE and the denoiser, each with the z that names it.
+
+A z is always a real photo's. Its picture is the nearest exemplar or print of the same label, dyed
+in another photo's colour, so the denoiser meets every kind of z and no tie between attributes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+from faezip.faenet import views
+from faezip.faenet.attributes import ATTRIBUTES, COLOR, LABELS, PATTERN, TARGETS
+from faezip.faenet.body import RIGHT, Body
+from faezip.faenet.cloth import dye
+from faezip.faenet.finder import ARMPIT, HEM, NECK, SHOULDER, bounds
+from faezip.faenet.views import SIZE, View
+from faezip.photo.arrays import resized
+from faezip.photo.frame import Frame
+from faezip.training.encoder_data import Examples
+from faezip.training.exemplars import Exemplar
+from faezip.training.loop import Batch
+from faezip.training.prints import designs
+
+_SHARES = {View.GARMENT: 0.16, View.SLEEVE: 0.22, View.NECK: 0.34, View.CLOTH: 0.28}
+
+
+@dataclass(frozen=True)
+class Sample:
+    view: View
+    picture: np.ndarray  # (128, 128, 4)
+    context: np.ndarray  # (64, 64, 2)
+    z: np.ndarray  # (5, size)
+
+
+class _Catalogue:
+    """The things that one attribute's z can name."""
+
+    def __init__(
+        self,
+        name: str,
+        labels: Sequence[str],
+        anchors: np.ndarray,
+        z: np.ndarray,
+        known: np.ndarray,
+    ) -> None:
+        """`anchors` is the z of each thing; `z` and `known` are the photos' z and label indices."""
+        self.anchors = anchors
+        self.things = {label: np.flatnonzero(np.array(labels) == label) for label in labels}
+        self.seen = {label: z[known == LABELS[name].index(label)] for label in labels}
+
+    def draw(self, rng: np.random.Generator) -> tuple[int, np.ndarray]:
+        """A thing and a z for it: its own anchor, or at times some photo's."""
+        label = list(self.things)[rng.integers(len(self.things))]
+        things, seen = self.things[label], self.seen[label]
+        z = self.anchors[rng.choice(things)]
+        if len(seen) and rng.random() < 0.4:
+            z = seen[rng.integers(len(seen))] + rng.normal(0, rng.uniform(0, 0.25), z.shape)
+        return int(things[((self.anchors[things] - z) ** 2).sum(1).argmin()]), z
+
+
+class ViewData:
+    def __init__(
+        self,
+        examples: Examples,
+        z: np.ndarray,
+        exemplars: dict[str, list[Exemplar]],
+        swatches: dict[int, np.ndarray],
+    ) -> None:
+        """`z` (N, 5, size) is that of `examples`."""
+        self.z, self.exemplars, self.swatches = z, exemplars, list(swatches.items())
+        self.bodies = [exemplar.body for exemplar in exemplars["sleeve"] + exemplars["neckline"]]
+        self.grounds = examples.features["ground"].numpy()
+        labels, made_up = examples.labels.numpy(), examples.designs.numpy()
+        by_colour = (np.flatnonzero(labels[:, COLOR] == i) for i in range(len(LABELS["color"])))
+        self.colours = [rows for rows in by_colour if len(rows)]
+
+        printed = {0: labels[:, PATTERN] == 0} | {d: made_up == d for d in range(1, len(designs()))}
+        self.designs = [designs()[d] for d, rows in printed.items() if rows.any()]
+        named = {"pattern": [design.label for design in self.designs]}
+        anchors = {"pattern": [z[rows, PATTERN].mean(0) for rows in printed.values() if rows.any()]}
+        for name in ("sleeve", "neckline"):
+            named[name] = [exemplar.label for exemplar in exemplars[name]]
+            anchors[name] = [
+                z[exemplar.row, ATTRIBUTES.index(name)] for exemplar in exemplars[name]
+            ]
+        self.catalogues = {
+            name: _Catalogue(name, named[name], np.array(anchors[name]), z[:, i], labels[:, i])
+            for i, name in enumerate(ATTRIBUTES)
+            if named.get(name)
+        }
+
+    def pools(self) -> dict[str, dict[str, np.ndarray]]:
+        """The anchors, by attribute and label: the z that the denoiser knows best."""
+        return {
+            name: {
+                label: c.anchors[c.things[label]] for label in TARGETS[name] if label in c.things
+            }
+            for name, c in self.catalogues.items()
+        }
+
+    def batch(self, rng: np.random.Generator, size: int) -> Batch:
+        kinds = rng.choice(list(_SHARES), size, p=list(_SHARES.values()))
+        samples = [self.sample(View(kind), rng) for kind in kinds]
+        return {
+            "pictures": views.to_batch([sample.picture for sample in samples]),
+            "context": views.to_batch([sample.context for sample in samples]),
+            "z": torch.from_numpy(np.stack([sample.z for sample in samples])),
+            "view": torch.tensor([sample.view for sample in samples]),
+        }
+
+    def sample(self, view: View, rng: np.random.Generator) -> Sample:
+        dyer = rng.choice(self.colours[rng.integers(len(self.colours))])
+        z, ground = self.z[dyer].copy(), self.grounds[dyer]
+        name = {View.SLEEVE: "sleeve", View.NECK: "neckline", View.CLOTH: "pattern"}.get(view)
+        if name not in self.catalogues:
+            return self._garment(z, ground, rng)
+        if view == View.CLOTH and self.swatches and rng.random() < 0.15:
+            return self._real_cloth(z, ground, rng)
+        thing, z[ATTRIBUTES.index(name)] = self.catalogues[name].draw(rng)
+        if view == View.CLOTH:
+            tile = views.swatch(self.designs[thing].on(ground))
+            return Sample(view, tile, views.no_context(), z)
+        return self._close_up(view, self.exemplars[name][thing], z, rng)
+
+    def _close_up(
+        self, view: View, exemplar: Exemplar, z: np.ndarray, rng: np.random.Generator
+    ) -> Sample:
+        """The exemplar's sleeve or neck, refitted to another garment's shoulders and sides."""
+        other = self.bodies[rng.integers(len(self.bodies))].points
+        own = exemplar.body.points
+        points = own + rng.uniform(0.3, 1) * (other - own) + rng.normal(0, 0.01, own.shape)
+        body = Body(exemplar.body.axes.to_picture(points))
+        fitted = points.copy()
+        fitted[NECK] = own[NECK] + [0, rng.normal(0, 0.015)]
+        if exemplar.label == "sleeveless":
+            fitted[SHOULDER, 0] *= 0.88
+        zone: np.ndarray | None
+        if view == View.SLEEVE:
+            frame, zone = body.sleeve_frame(RIGHT), views.sleeve_zone(body, RIGHT)
+        else:
+            frame = body.neck_frame(hood=exemplar.label == "hood")
+            zone = views.neck_zone(body) if rng.random() < 0.88 else None
+        shading, alpha = np.moveaxis(_refitted(exemplar, fitted, frame), -1, 0)
+        return Sample(view, views.undyed(shading, alpha), views.context(alpha, frame, zone), z)
+
+    def _real_cloth(self, z: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sample:
+        row, swatch = self.swatches[rng.integers(len(self.swatches))]
+        z[PATTERN] = self.z[row, PATTERN]
+        swatch = np.rot90(swatch, rng.integers(4)).astype(np.float32)
+        dyed = swatch[..., :3] + swatch[..., 3:] * (ground - self.grounds[row])
+        return Sample(View.CLOTH, views.swatch(dyed.clip(0, 1)), views.no_context(), z)
+
+    def _garment(self, z: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sample:
+        exemplar = self.exemplars["category"][rng.integers(len(self.exemplars["category"]))]
+        z[COLOR + 1 :] = self.z[exemplar.row, COLOR + 1 :]
+        frame = Frame.around(bounds(exemplar.layers[..., 1] > 0.5), views.GARMENT_MARGIN)
+        outlined = rng.random() < 0.75
+        if outlined:
+            frame = _stretched(frame, rng)
+            z[COLOR + 1 :] += rng.normal(0, rng.uniform(0, 0.6), z[COLOR + 1 :].shape)
+        shading, alpha = np.moveaxis(frame.cut(exemplar.layers, SIZE), -1, 0)
+        context = views.context(alpha, frame) if outlined else views.no_context()
+        return Sample(View.GARMENT, views.with_outline(dye(ground, shading), alpha), context, z)
+
+
+def _stretched(frame: Frame, rng: np.random.Generator) -> Frame:
+    warp = np.eye(2) + rng.normal(0, 0.04, (2, 2))
+    across, down = (frame.matrix[:, :2] @ warp).T
+    return Frame.of(frame.to_picture(0.5 - warp.sum(1) / 2), across, down)
+
+
+def _refitted(exemplar: Exemplar, points: np.ndarray, frame: Frame) -> np.ndarray:
+    """`frame` of the exemplar's layers, bent so that its landmarks fall on (9, 2) `points`."""
+    axes = exemplar.body.axes
+    start, end = (axes.to_picture(_pins(p)) for p in (exemplar.body.points, points))
+    steps = (np.arange(-1, 17) + 0.5) / 16
+    grid = frame.to_picture(np.stack(np.meshgrid(steps, steps), -1))
+    weights = (((grid[:, :, None] - end) ** 2).sum(-1) / axes.side**2 + 0.02) ** -2
+    places = grid + weights @ (start - end) / weights.sum(-1, keepdims=True) - 0.5
+    cell = SIZE // 16
+    places = resized(places.astype(np.float32), (SIZE + 2 * cell,) * 2)[cell:-cell, cell:-cell]
+    return cv2.remap(exemplar.layers, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
+
+
+def _pins(points: np.ndarray) -> np.ndarray:
+    """The landmarks to bend by. The waist stands in for the hem, so sleeves keep their length."""
+    sides = points[HEM] - points[ARMPIT]
+    waist = points[ARMPIT] + 0.6 * sides / np.maximum(np.hypot(*sides.T), 0.3)[:, None]
+    return np.concatenate([points[NECK], points[SHOULDER], points[ARMPIT], waist])

@@ -1,0 +1,69 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from faezip.photo.arrays import blur, spread
+from faezip.photo.frame import Frame
+from faezip.photo.matte import matte
+from faezip.photo.quilt import quilt
+from faezip.photo.workspace import Workspace
+
+
+def noise_photo(width, height, channels=3):
+    pixels = np.random.default_rng(0).integers(256, size=(height, width, channels), dtype=np.uint8)
+    return Image.fromarray(pixels)
+
+
+@given(st.floats(-3, 3), st.floats(30, 120), st.booleans())
+def test_a_close_up_goes_back_where_it_was_cut(angle, side, mirrored):
+    picture = np.stack(np.meshgrid(np.arange(200), np.arange(220)), -1).astype(np.float32) + 0.5
+    down = side * np.array([-np.sin(angle), np.cos(angle)])
+    across = down[::-1] * ([-1, 1] if mirrored else [1, -1])
+    frame = Frame.of(100 - (across + down) / 2, across, down)
+    close_up = frame.cut(picture, 64)
+    np.testing.assert_allclose(
+        close_up[8, 40], frame.to_picture(np.array([40.5, 8.5]) / 64), atol=0.2
+    )
+    middle = np.s_[95:105, 95:105]
+    np.testing.assert_allclose(
+        frame.paste(close_up, picture.shape)[middle], picture[middle], atol=0.4
+    )
+
+
+@given(st.integers(40, 500), st.integers(40, 500))
+def test_putting_back_changes_only_the_mask_and_keeps_the_grain(width, height):
+    photo = noise_photo(width, height).point(lambda value: 64 + value // 2)
+    workspace = Workspace.of(photo, np.array([[5, -20], [width + 9, height - 3]]), 100)
+    edited, shape = workspace.picture.copy(), workspace.picture.shape[:2]
+    edited[: shape[0] // 2] += 40 / 255
+    outline = np.ones(shape, bool)
+    result, mask = workspace.put_back(edited, np.ones(shape, np.float32), outline, outline)
+    change = np.asarray(result, int) - np.asarray(photo)
+    assert not change[np.asarray(mask) == 0].any()
+    assert not np.asarray(mask)[:, :5].any()
+    assert np.abs(change[: height // 5, 5:] - 40).max() <= 1
+
+
+def test_quilting_carries_stripes_on_in_step():
+    stripes = np.sin(np.arange(160) * np.pi / 8)[:, None, None] * np.ones((160, 160, 3))
+    stripes = stripes.astype(np.float32)
+    hole = np.zeros((160, 160), bool)
+    hole[40:120, 110:] = True
+    filled = quilt(stripes * ~hole[..., None], hole, ~hole, 24)
+    assert np.abs(filled - stripes)[hole].mean() < 0.15
+    assert np.array_equal(filled[~hole], stripes[~hole])
+
+
+def test_spreading_fills_any_gap_from_the_weighted_pixels_alone():
+    picture, weight = np.ones((90, 300), np.float32), np.zeros((90, 300), np.float32)
+    picture[:9, :9], weight[:9, :9] = 0.25, 1
+    for sigma in (1, 12):
+        np.testing.assert_allclose(spread(picture, weight, sigma), 0.25, atol=0.01)
+
+
+def test_the_matte_moves_a_loose_outline_onto_the_edge():
+    truth, loose = np.zeros((2, 400, 400), np.float32)
+    truth[50:350, 50:350], loose[52:352, 52:352] = 1, 1
+    picture = np.dstack([0.2 + 0.6 * blur(truth, 0.5)] * 3)
+    assert np.abs(matte(picture, loose > 0) - truth).sum() < 0.3 * np.abs(loose - truth).sum()

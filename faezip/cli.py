@@ -128,6 +128,10 @@ def train(
     ] = None,
     seed: Seed = 0,
     compile: Annotated[bool, Option("--compile", help="Use torch.compile.")] = False,
+    from_scratch: Annotated[
+        bool, Option("--from-scratch", help="Start from random weights, not from --checkpoints.")
+    ] = False,
+    checkpoints: Checkpoints = None,
 ) -> None:
     """Train FAE-Net's models on labelled photos."""
     _make_folders(output / "faenet", work)
@@ -139,7 +143,9 @@ def train(
     for name in models:
         if name not in faenet.MODELS:
             raise FaezipError(f"Unknown model {name!r}. Use one of {', '.join(faenet.MODELS)}.")
-    faenet.train(models, read_photos(folders), Run(output / "faenet", work, steps, seed, compile))
+    photos, run = read_photos(folders), Run(output / "faenet", work, steps, seed, compile)
+    faenet.start_from(checkpoints, models if from_scratch else (), run)
+    faenet.train(models, photos, run)
 
 
 @app.command()

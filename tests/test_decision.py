@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 from faezip import FaezipError, InvalidManipulation
 from faezip.faenet.attributes import ATTRIBUTES, TARGETS
 from faezip.faenet.decision import DecisionModule, Reading
+from faezip.faenet.encoder import Z_SIZE
 
 TOP = {"color": "red", "sleeve": "short", "pattern": "solid", "neckline": "v", "category": "top"}
-SHIRT = Reading(torch.full((5, 8), -1.0), TOP)
-OTHER_SHIRT = Reading(torch.full((5, 8), -2.0), TOP)
+SHIRT = Reading(torch.full((5, Z_SIZE), -1.0), TOP)
+OTHER_SHIRT = Reading(torch.full((5, Z_SIZE), -2.0), TOP)
 TROUSERS = Reading(
-    torch.full((5, 8), -3.0), TOP | {"sleeve": None, "neckline": None, "category": "trousers"}
+    torch.full((5, Z_SIZE), -3.0), TOP | {"sleeve": None, "neckline": None, "category": "trousers"}
 )
 DECISION = DecisionModule({name: dict.fromkeys(labels, 4) for name, labels in TARGETS.items()})
 DECISION.pools += torch.arange(len(DECISION.pools))[:, None]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from faezip.faenet.attributes import ATTRIBUTES
-from faezip.faenet.encoder import AttributeEncoder, reverse_gradient
+from faezip.faenet.encoder import Z_SIZE, AttributeEncoder, reverse_gradient
 from faezip.faenet.features import PARTS
 
 
@@ -18,7 +18,9 @@ def test_reversal_is_the_identity_forward_and_minus_lambda_backward(weight):
 
 
 def test_every_projection_has_a_reverse_classifier_for_every_other():
-    pairs = AttributeEncoder().classify_reversed(torch.zeros(1, 5, 8))
+    pairs = AttributeEncoder().classify_reversed(
+        torch.zeros(1, 5, Z_SIZE), torch.zeros(1, 5).long()
+    )
     assert set(pairs) == {(i, j) for i in ATTRIBUTES for j in ATTRIBUTES if i != j}
 
 
@@ -30,7 +32,9 @@ def test_one_loss_trains_the_reverse_classifier_and_sets_the_projection_against_
     sleeves = torch.randint(3, (32,))
 
     def loss():
-        logits = encoder.classify_reversed(encoder(features)[0])["color", "sleeve"]
+        logits = encoder.classify_reversed(encoder(features).z, torch.zeros(32, 5).long())[
+            "color", "sleeve"
+        ]
         return torch.nn.functional.cross_entropy(logits, sleeves)
 
     before = loss()

@@ -66,4 +66,4 @@ def test_the_matte_moves_a_loose_outline_onto_the_edge():
     truth, loose = np.zeros((2, 400, 400), np.float32)
     truth[50:350, 50:350], loose[52:352, 52:352] = 1, 1
     picture = np.dstack([0.2 + 0.6 * blur(truth, 0.5)] * 3)
-    assert np.abs(matte(picture, loose > 0) - truth).sum() < 0.3 * np.abs(loose - truth).sum()
+    assert np.abs(matte(picture, loose > 0).alpha - truth).sum() < 0.3 * np.abs(loose - truth).sum()

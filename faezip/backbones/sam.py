@@ -30,19 +30,20 @@ class Sam:
         self.model = model
 
     @torch.no_grad()
-    def __call__(
-        self, image: np.ndarray, box: np.ndarray, points: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Three candidate outlines of the thing in `box` that holds `points`.
-
-        `image` is (448, 448, 3) in [0, 1]; `box` is (2, 2) corners and `points` (N, 2), as x, y in
-        [0, 1]. Returns (3, 112, 112) logits and the model's own estimate of each one's IoU.
-        """
+    def embed(self, image: np.ndarray) -> torch.Tensor:
+        """The slow part, for a (448, 448, 3) image in [0, 1]."""
         encoder = self.model.vision_encoder
-        features = encoder(imagenet_pixels([image]).to(encoder.dtype)).last_hidden_state
+        return encoder(imagenet_pixels([image]).to(encoder.dtype)).last_hidden_state.float()
+
+    @torch.no_grad()
+    def outlines(self, embedding: torch.Tensor, box: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """(3, 112, 112) logits: three candidates for the thing in `box` that holds `points`.
+
+        `box` is (2, 2) corners and `points` (N, 2), as x, y in [0, 1].
+        """
         found = self.model(
-            image_embeddings=features.float(),
+            image_embeddings=embedding,
             input_boxes=torch.tensor(box * SIZE, dtype=torch.float32).view(1, 1, 4),
             input_points=torch.tensor(points * SIZE, dtype=torch.float32)[None, None],
         )
-        return found.pred_masks[0, 0].numpy(), found.iou_scores[0, 0].numpy()
+        return found.pred_masks[0, 0].numpy()

@@ -77,6 +77,11 @@ class Body:
         corners = [shoulder - out, shoulder + out, armpit + out, armpit - out]
         return self.axes.to_picture(np.array(corners))
 
+    def side_seam(self, side: int) -> np.ndarray:
+        """The polygon along the line from armpit to hem."""
+        armpit, hem, out = self.points[ARMPIT][side], self.points[HEM][side], np.array([0.15, 0])
+        return self.axes.to_picture(np.array([armpit - out, armpit + out, hem + out, hem - out]))
+
     def sleeve(self, side: int, mask: np.ndarray) -> np.ndarray:
         """The part of a boolean `mask` that hangs from one armhole, and is no bulge of the torso."""
         beyond = mask & (filled(self.beyond_torso(side, seam=-0.03), mask.shape) > 0)

@@ -82,3 +82,11 @@ def folds(shading: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """`shading` without the room's uneven light, or the glare of tags and buttons."""
     lighting = spread(shading, mask.astype(np.float32), np.sqrt(mask.sum()) / 9)
     return (shading - lighting).clip(-1.2, 0.3)
+
+
+def relit(shading: np.ndarray, mask: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """`shading` as the `new` colour would show it: sheen and noise on black look dirty on white."""
+    lifted = ramp(luma(new) - luma(old), 0.1, 0.6)
+    smooth = cv2.bilateralFilter(shading.astype(np.float32), 7, 0.12, 2)
+    gain = min(1.0, 0.12 / (float(shading[mask].std()) + 1e-6))
+    return mix(shading, gain * smooth, 0.85 * lifted)

@@ -7,6 +7,7 @@ from torch import nn
 
 from faezip.checkpoints import Model
 from faezip.diffusion.autoencoder import SCALE
+from faezip.diffusion.schedule import levels
 from faezip.faenet.attributes import ATTRIBUTES
 from faezip.faenet.encoder import Z_SIZE
 from faezip.faenet.views import ATTENDS, CONTEXT_SIZE, SIZE, View
@@ -74,11 +75,9 @@ class Denoiser(Model):
         super().__init__()
         fine, middle, coarse = widths
         self.tokens = nn.ModuleList(
-            nn.Sequential(nn.Linear(Z_SIZE, 256), nn.SiLU(), nn.Linear(256, condition))
+            nn.Sequential(nn.Linear(5 * Z_SIZE, 256), nn.SiLU(), nn.Linear(256, condition))
             for _ in ATTRIBUTES
         )
-        for embedding in self.tokens:  # wide enough to tell near neighbours in z apart
-            nn.init.normal_(embedding.get_parameter("0.weight"), std=0.7)
         self.null_tokens = nn.Parameter(0.3 * torch.randn(len(ATTRIBUTES), condition))
         self.views = nn.Parameter(0.3 * torch.randn(len(View), condition))
         self.time = nn.Linear(32, condition)
@@ -117,6 +116,8 @@ class Denoiser(Model):
         `t` and `view` are (B,), `z` is (B, 5, size) and `context` (B, 2, 64, 64). Where the boolean
         `given` (B,) is false, z is dropped: that is the unconditional model.
         """
+        # Waves of z, so that near neighbours can name quite different collars.
+        z = torch.cat([z, (2 * z).sin(), (2 * z).cos(), (6 * z).sin(), (6 * z).cos()], -1)
         tokens = torch.stack([embed(z[:, i]) for i, embed in enumerate(self.tokens)], 1)
         live = (self.attends[view] & given[:, None])[..., None]
         tokens = torch.where(live, tokens, self.null_tokens)
@@ -134,5 +135,8 @@ class Denoiser(Model):
         h, maps = self.attention[1](self.blocks[4](h, c), tokens)
         h = self.up[1](self.blocks[5](h, c)) + fine
         h = self.blocks[7](self.blocks[6](h, c), c)
-        velocity = self.outward(h).float() + x * self.bypass(c).float()[..., None, None]
+        # The layers predict x_0, which is far simpler than the noise that they would have to copy.
+        signal, noise = levels(t)
+        clean = self.outward(h).float() + signal * x * self.bypass(c).float()[..., None, None]
+        velocity = (signal * x - clean) / noise.clamp_min(0.1)
         return velocity, (maps + F.interpolate(coarse_maps, scale_factor=2.0)).float() / 2

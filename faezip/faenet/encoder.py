@@ -28,7 +28,7 @@ DETAILS = {
     "color": ("ground", 3),
     "sleeve": ("sleeve_shape", 2),
     "pattern": ("texture", 5),
-    "neckline": ("neck_shape", 2),
+    "neckline": ("neck_shape", 3),
 }
 _KIND = 7
 Z_SIZE = _KIND + max(size for _, size in DETAILS.values())
@@ -61,6 +61,7 @@ class _Projection(nn.Module):
         super().__init__()
         self.name = name
         self.parts = nn.ModuleDict({part: nn.Linear(PARTS[part], width) for part in READS[name]})
+        self.gains = {"whole": 0.4} if name == "color" else {}  # DINOv2 is half colour-blind
         self.kind = perceptron(width, width, _KIND)
         self.prototypes = nn.Parameter(torch.randn(len(LABELS[name]), _KIND))
         if name in DETAILS:
@@ -74,7 +75,8 @@ class _Projection(nn.Module):
         The kind is snapped to the nearest prototype, with a weak straight-through gradient: how
         sure the classifier is would tell a probe much about the other attributes.
         """
-        h = F.gelu(torch.stack([layer(features[p]) for p, layer in self.parts.items()]).sum(0))
+        parts = [self.gains.get(p, 1) * layer(features[p]) for p, layer in self.parts.items()]
+        h = F.gelu(torch.stack(parts).sum(0))
         kind, prototypes = (F.rms_norm(k.float(), [_KIND]) for k in (self.kind(h), self.prototypes))
         logits = -(kind[:, None] - prototypes).square().sum(-1) / 2
         z = prototypes[logits.argmax(1)].detach() + 0.02 * (kind - kind.detach())

@@ -21,7 +21,7 @@ PARTS = {
     "neck": 3 * dino.WIDTH,
     "swatch": 2 * dino.WIDTH,
     "ground": 3,
-    "palette": len(_PALETTE) + 9,
+    "palette": len(_PALETTE) + 21,
     "texture": 16,
     "sleeve_shape": _THUMBNAIL**2,
     "neck_shape": _THUMBNAIL**2,
@@ -85,7 +85,17 @@ def _palette(picture: np.ndarray, mask: np.ndarray, ground: np.ndarray) -> np.nd
     nearest = ((pixels[:, None] - _PALETTE) ** 2).sum(-1).argmin(1)
     shares = np.bincount(nearest, minlength=len(_PALETTE)) / len(nearest)
     brightest = lab[lab[..., 0] >= np.quantile(lab[..., 0], 0.95)].mean(0)
-    return np.concatenate([np.sqrt(shares), to_lab(ground), pixels.mean(0), brightest])
+    colours = np.stack([to_lab(ground), pixels.mean(0), brightest])
+    return np.concatenate([np.sqrt(shares), colours.ravel(), _tints(colours)])
+
+
+def _tints(colours: np.ndarray) -> np.ndarray:
+    """The same colours on scales that tell faint tints apart, and with the room's light undone."""
+    ground, _, brightest = colours
+    exposure = ground[0] / (brightest[0] + 1)
+    tints = np.append(colours[:, 1:], ground[1:] - brightest[1:] * exposure)
+    strengths = np.append(np.hypot(*colours[:2, 1:].T), ground[0] + 2)
+    return np.concatenate([np.arcsinh(tints / 3), [exposure], np.log1p(strengths)])
 
 
 def _texture(swatch: np.ndarray, ground: np.ndarray) -> np.ndarray:

@@ -114,18 +114,25 @@ def outline(
     """The (H, W) boolean outline that SAM draws around a `rough` mask.
 
     The rough mask knows what a garment is and SAM knows where edges are: the candidate that agrees
-    best with the rough mask is taken, and with `trust` overruled far from the rough mask's edge.
+    best with the rough mask is taken, and with `trust` overruled deep inside it, or
+    far outside it too if the two agree poorly.
     """
-    box = bounds(rough)
-    frame = Frame.around(box, 0.06)
+    frame = Frame.around(bounds(rough), 0.11)
     prior = frame.cut(rough.astype(np.float32), sam.SIZE // 4) > 0.5
     depth = signed_distance(prior)
     deep = np.argwhere(depth >= 0.5 * depth.max())
     points = (deep[[len(deep) // 8, len(deep) // 2, 7 * len(deep) // 8], ::-1] + 0.5) / len(prior)
-    close_up = frame.cut(picture, sam.SIZE, outside=0.5)
-    candidates, _ = segmenter(close_up, frame.to_frame(box), points)
-    agreement = [((c > 0) & prior).sum() / max(((c > 0) | prior).sum(), 1) for c in candidates]
-    logits = candidates[np.argmax(agreement)].clip(-8, 8)
-    logits += trust * np.sign(depth) * (np.abs(depth) - 2.5).clip(0, 4)
-    mask = main_parts(frame.paste(resized(logits, close_up.shape), rough.shape) > 0)
+    embedding = segmenter.embed(frame.cut(picture, sam.SIZE, outside=0.5))
+    found = prior
+    for _ in range(3):  # the rough mask can stop short of a cuff, and SAM stays near its box
+        box = bounds(found | prior)
+        candidates = segmenter.outlines(embedding, (box + [[-1], [1]]) / len(prior), points)
+        agreement = [((c > 0) & prior).sum() / max(((c > 0) | prior).sum(), 1) for c in candidates]
+        logits = candidates[np.argmax(agreement)].clip(-8, 8)
+        found = main_parts(logits > 0)
+        if max(agreement) < 0.85 or np.abs(bounds(found | prior) - box).max() < 2:
+            break
+    overruled = trust * np.sign(depth) * (np.abs(depth) - 2.5).clip(0, 4)
+    logits += overruled if max(agreement) < 0.85 else overruled.clip(0)
+    mask = main_parts(frame.paste(resized(logits, (sam.SIZE, sam.SIZE)), rough.shape) > 0)
     return mask if mask.any() else rough

@@ -1,6 +1,7 @@
 """Run the latent diffusion model on views: guided DDIM, from noise or from an inversion."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,10 +12,9 @@ from faezip.diffusion.autoencoder import Autoencoder
 from faezip.diffusion.schedule import Estimate, from_velocity, times
 from faezip.faenet.denoiser import LATENT_SIZE, Denoiser
 from faezip.faenet.views import View, from_batch, to_batch
-from faezip.photo.frame import Frame
 
 #: The guidance scale γ. Guiding a dyed view would push its colour past the one that z names.
-GUIDANCE = {View.GARMENT: 1.0, View.SLEEVE: 1.5, View.NECK: 1.5, View.CLOTH: 1.0}
+GUIDANCE = dict.fromkeys(View, 1.0) | {View.SLEEVE: 1.5, View.NECK: 1.5}
 STEPS = 10
 
 
@@ -23,9 +23,9 @@ class Drawing:
     picture: np.ndarray  # (128, 128, 4)
     attention: np.ndarray  # (5, 8, 8): to each projection, over all steps
 
-    def attention_in(self, frame: Frame, shape: tuple[int, ...], tile: bool = False) -> np.ndarray:
-        """The five maps, (5, H, W), where `frame` lies in a picture of `shape`."""
-        return np.stack([frame.paste(weights, shape, tile) for weights in self.attention])
+    def attention_in(self, place: Callable[..., np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+        """The five maps, (5, H, W), set in a picture of `shape` by a frame's `paste` or `tile`."""
+        return np.stack([place(weights, shape) for weights in self.attention])
 
 
 @dataclass

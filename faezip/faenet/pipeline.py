@@ -14,7 +14,7 @@ from faezip.backbones.dino import Dino
 from faezip.backbones.sam import Sam
 from faezip.diffusion.autoencoder import Autoencoder
 from faezip.errors import FaezipError
-from faezip.faenet import recut, redye
+from faezip.faenet import recut, reprint
 from faezip.faenet.attributes import ATTRIBUTES, TARGETS
 from faezip.faenet.decision import DecisionModule
 from faezip.faenet.denoiser import Denoiser
@@ -22,6 +22,7 @@ from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.finder import Finder
 from faezip.faenet.garment import Garment
 from faezip.faenet.painter import Painter
+from faezip.faenet.recolour import recolour
 from faezip.photo.files import Photo, open_photo
 
 #: The trained models, by the name of their folder.
@@ -124,15 +125,12 @@ class FaeNetPipeline:
             scene, maps["neckline"] = recut.new_neckline(scene, painter, z, labels["neckline"])
         if "pattern" in labels:
             if donor and labels["pattern"] not in TARGETS["pattern"]:
-                swatch = redye.borrowed_swatch(donor.scene, painter, donor.reading.z, z)
+                swatch = reprint.borrowed_swatch(donor.scene, painter, donor.reading.z, z)
             else:
-                swatch = redye.new_swatch(painter, z)
-            grey = self.decision.pool("color", "grey")
-            scene, maps["pattern"] = redye.reprint(
-                scene, swatch, labels["pattern"], painter, z, grey
-            )
+                swatch = reprint.new_swatch(painter, z)
+            scene, maps["pattern"] = reprint.reprint(scene, swatch, labels["pattern"], painter, z)
         elif "color" in labels:
-            scene, maps["color"] = redye.recolour(scene, painter, z_before, z)
+            scene, maps["color"] = recolour(scene, painter, z_before, z)
 
         workspace, before = garment.workspace, garment.scene.mask
         image, mask = workspace.put_back(scene.picture, scene.detail, before, scene.mask)

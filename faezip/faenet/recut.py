@@ -10,8 +10,7 @@ from faezip.faenet.body import LEFT, RIGHT, filled
 from faezip.faenet.cloth import dye, folds
 from faezip.faenet.finder import main_parts
 from faezip.faenet.painter import Painter
-from faezip.faenet.redye import Edit
-from faezip.faenet.scene import Scene
+from faezip.faenet.scene import Edit, Scene
 from faezip.faenet.views import SIZE, View
 from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance, spread
 from faezip.photo.frame import Frame
@@ -35,7 +34,7 @@ def new_sleeves(scene: Scene, painter: Painter, z: torch.Tensor) -> Edit:
         here = (filled(zone, shape) > 0) & (signed_distance(near) > -0.07 * body.width)
         mask, free = np.where(here, drawn, mask), free | here
         shading += frame.paste(views.drawn_shading(drawing.picture), shape)
-        attention = np.maximum(attention, drawing.attention_in(frame, shape))
+        attention = np.maximum(attention, drawing.attention_in(frame.paste, shape))
     redrawn = ramp(signed_distance(free), -0.02 * body.width, 0.05 * body.width)
     return _sewn(scene, mask, free, redrawn, shading * redrawn), attention
 
@@ -50,16 +49,14 @@ def new_neckline(scene: Scene, painter: Painter, z: torch.Tensor, label: str) ->
     mask = np.where(free, drawn | (chest & scene.mask), scene.mask)
     old_neck = signed_distance(filled(body.neckline(0.03), shape) > 0)
     redrawn = ramp(old_neck, -0.07 * body.width, 0)
-    shading = frame.paste(views.drawn_shading(drawing.picture) * _VIGNETTE, shape)
+    shading = frame.paste(views.drawn_shading(drawing.picture) * views.VIGNETTE, shape)
     if not scene.printed_all_over:  # a chest print that reaches the neckline stays
         redrawn *= mix(scene.cloth.cover, np.float32(1), ramp(old_neck, -2, 0))
     edited = _sewn(scene, mask, free, redrawn, shading)
-    return replace(edited, neckline=label), drawing.attention_in(frame, shape)
+    return replace(edited, neckline=label), drawing.attention_in(frame.paste, shape)
 
 
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-_EDGE = ramp(np.minimum(np.arange(SIZE), np.arange(SIZE)[::-1]).astype(np.float32), 0, 10)
-_VIGNETTE = np.outer(_EDGE, _EDGE)
 
 
 def _context(scene: Scene, frame: Frame, zone: np.ndarray) -> np.ndarray:
@@ -98,8 +95,10 @@ def _deep(depth: np.ndarray) -> np.ndarray:
 
 
 def _contrast(scene: Scene) -> float:
-    """Folds on pale cloth are fainter than on the mid-toned cloth that the model learnt from."""
-    return 1.15 - 0.4 * float(ramp(luma(scene.cloth.ground), 0.45, 0.85))
+    """Folds must be deeper to show on dark or printed cloth, and fainter to pass on pale."""
+    return (1.45 - 0.65 * float(ramp(luma(scene.cloth.ground), 0.1, 0.85))) * (
+        1.35 if scene.printed_all_over else 1
+    )
 
 
 def _own_cloth(scene: Scene, hole: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from faezip.faenet.body import Body
 from faezip.faenet.cloth import Cloth, separate
-from faezip.photo.matte import matte
+from faezip.photo.matte import Matte, matte
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,12 @@ class Scene:
         return self.pattern not in ("solid", "graphic")
 
     @cached_property
-    def alpha(self) -> np.ndarray:
+    def matte(self) -> Matte:
         return matte(self.picture, self.mask)
 
     @cached_property
     def cloth(self) -> Cloth:
-        return separate(self.picture, self.mask, solid=self.pattern == "solid")
+        return separate(self.matte.front, self.mask, solid=self.pattern == "solid")
+
+
+Edit = tuple[Scene, np.ndarray]  # the new scene, and (5, H, W) cross-attention to the projections

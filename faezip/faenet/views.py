@@ -1,6 +1,6 @@
-"""The four kinds of picture that the denoiser draws, and how each is laid out for it.
+"""The five kinds of picture that the denoiser draws, and how each is laid out for it.
 
-A view is (128, 128, 4): colour, then outline. The sleeve and neck views are undyed, so that one
+A view is (128, 128, 4): colour, then outline. The sleeve, neck and folds views are undyed, so that one
 drawn collar serves every cloth: their grey holds the shading.
 """
 
@@ -11,12 +11,15 @@ import torch
 
 from faezip.faenet.attributes import CATEGORY, COLOR, NECKLINE, PATTERN, SLEEVE
 from faezip.faenet.body import Body, filled
-from faezip.photo.arrays import blur, mix, resized
+from faezip.photo.arrays import blur, mix, ramp, resized
 from faezip.photo.frame import Frame
 
 SIZE = 128
 CONTEXT_SIZE = 64
 GARMENT_MARGIN = 0.04
+
+_EDGE = ramp(np.minimum(np.arange(SIZE), np.arange(SIZE)[::-1]), 0, 8)
+VIGNETTE = np.outer(_EDGE, _EDGE)  # fades a view out before its frame ends
 
 
 class View(IntEnum):
@@ -24,6 +27,7 @@ class View(IntEnum):
     SLEEVE = 1
     NECK = 2
     CLOTH = 3  # a flat swatch that tiles
+    FOLDS = 4  # an undyed stretch of creased cloth
 
 
 #: The projections that a view attends to. The others are replaced by their null tokens.
@@ -32,6 +36,7 @@ ATTENDS = {
     View.SLEEVE: [SLEEVE],
     View.NECK: [NECKLINE],
     View.CLOTH: [COLOR, PATTERN],
+    View.FOLDS: [],
 }
 
 

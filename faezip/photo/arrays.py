@@ -45,17 +45,18 @@ def mix(start: np.ndarray, end: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """`start` where the (H, W) `weight` is 0, `end` where it is 1."""
     if max(np.ndim(start), np.ndim(end)) > weight.ndim:
         weight = weight[..., None]
-    return start + (end - start) * weight
+    return (start + (end - start) * weight).astype(np.float32, copy=False)
 
 
 def ramp(values: np.ndarray, zero: float, one: float) -> np.ndarray:
     """A smooth step from 0 at `zero` to 1 at `one`, in either direction."""
-    t = np.clip((values - float(zero)) / float(one - zero), 0, 1)
+    t = np.clip((np.asarray(values, np.float32) - float(zero)) / float(one - zero), 0, 1)
     return t * t * (3 - 2 * t)
 
 
 def spread(picture: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
     """The local mean of `picture` over its `weight`ed pixels, carried on across every gap."""
+    weight = weight.astype(np.float32, copy=False)
     if sigma > 4:
         small = tuple(max(round(side * 2 / sigma), 1) for side in weight.shape)
         sums, weights = resized(_weighted(picture, weight), small), resized(weight, small)

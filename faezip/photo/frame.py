@@ -60,18 +60,35 @@ class Frame:
             borderValue=(outside,) * 4,
         )
 
-    def paste(self, close_up: np.ndarray, shape: tuple[int, ...], tile: bool = False) -> np.ndarray:
-        """The inverse of `cut`, on a picture of `shape`: 0 elsewhere, or repeated if `tile`."""
-        if self.side < 0.7 * len(close_up):
-            size = max(round(self.side), 1)
-            close_up = cv2.resize(close_up, (size, size), interpolation=cv2.INTER_AREA)
-        return cv2.warpAffine(
-            close_up,
-            _between_pixels(self.matrix, len(close_up)),
-            (shape[1], shape[0]),
-            flags=cv2.INTER_CUBIC,
-            borderMode=cv2.BORDER_WRAP if tile else cv2.BORDER_CONSTANT,
-        )
+    def paste(self, close_up: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """The inverse of `cut`, on a picture of `shape` that is 0 elsewhere."""
+        close_up = _reduced(close_up, self.side)
+        matrix = _between_pixels(self.matrix, len(close_up))
+        return cv2.warpAffine(close_up, matrix, (shape[1], shape[0]), flags=cv2.INTER_CUBIC)
+
+    def tile(self, close_up: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """`close_up` repeated from this frame over a whole picture of `shape`."""
+        return tiled(close_up, self.to_frame(pixel_centres(shape)), self.side)
+
+
+def pixel_centres(shape: tuple[int, ...]) -> np.ndarray:
+    """(H, W, 2) picture coordinates."""
+    return np.stack(np.meshgrid(np.arange(shape[1]), np.arange(shape[0])), -1) + 0.5
+
+
+def tiled(tile: np.ndarray, places: np.ndarray, side: float) -> np.ndarray:
+    """A repeating `tile` read at (H, W, 2) `places`, in tiles that are about `side` pixels wide."""
+    tile = _reduced(tile, side)
+    # OpenCV 5 wraps only near the tile, so the places are wrapped here.
+    x, y = np.moveaxis((places % 1 * len(tile) - 0.5).astype(np.float32), -1, 0)
+    return cv2.remap(tile, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+
+
+def _reduced(close_up: np.ndarray, side: float) -> np.ndarray:
+    """No finer than `side` pixels can show."""
+    if side > 0.8 * len(close_up):
+        return close_up
+    return cv2.resize(close_up, (max(round(side), 4),) * 2, interpolation=cv2.INTER_AREA)
 
 
 def _between_pixels(matrix: np.ndarray, size: int) -> np.ndarray:

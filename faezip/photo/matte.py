@@ -1,8 +1,20 @@
-"""Turn a hard outline into a soft one that follows the picture's own edge."""
+"""Lift a subject off its background, along the picture's own edge."""
 
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 
 from faezip.photo.arrays import mix, ramp, signed_distance, spread
+
+
+class Matte(NamedTuple):
+    alpha: np.ndarray  # (H, W)
+    front: np.ndarray  # (H, W, 3): the subject, with no background mixed in at its edge
+    back: np.ndarray  # (H, W, 3): the background, with none of the subject
+
+    def composite(self, front: np.ndarray) -> np.ndarray:
+        return mix(self.back, front, self.alpha).clip(0, 1)
 
 
 def unmix(picture: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:
@@ -12,15 +24,38 @@ def unmix(picture: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarra
     return ((share + 1e-4) / (np.einsum("...c,...c", between, between) + 1e-4)).clip(0, 1)
 
 
-def matte(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """(H, W) in [0, 1]. Where subject and background look alike, the boolean `mask` stands."""
+def matte(picture: np.ndarray, mask: np.ndarray) -> Matte:
+    """Where subject and background look alike, or either is busy, the boolean `mask` stands."""
     reach = max(0.016 * float(np.sqrt(mask.sum())), 2.0)
     depth = signed_distance(mask)
-    front = spread(picture, (depth > 0.7 * reach).astype(np.float32), 0.7 * reach)
-    back = spread(picture, (depth < -0.7 * reach).astype(np.float32), 0.7 * reach)
-    share = unmix(picture, front, back)
+    inside, outside = depth > 0.7 * reach, depth < -0.7 * reach
+    front, back = (spread(picture, where, 0.7 * reach) for where in (inside, outside))
     contrast = np.linalg.norm(front - back, axis=-1)
-    unexplained = np.linalg.norm(picture - mix(back, front, share), axis=-1)
-    trust = ramp(contrast, 0.08, 0.2) * ramp(unexplained / (contrast + 0.01), 0.5, 0.25)
-    alpha = mix(ramp(depth, -1.5, 1.5), ((share - 0.12) / 0.76).clip(0, 1), trust)
-    return alpha.clip(ramp(depth, 0.3 * reach, reach), ramp(depth, -1.2 * reach, -0.3 * reach))
+    unevenness = sum(
+        spread(np.linalg.norm(picture - mean, axis=-1), where, 1.5 * reach)
+        for mean, where in ((front, inside), (back, outside))
+    )
+    trust = ramp(contrast, 0.06, 0.16) * ramp(unevenness / (contrast + 0.01), 0.6, 0.3)
+    seen = ((unmix(picture, front, back) - 0.15) / 0.7).clip(0, 1)
+    alpha = mix(ramp(depth, -1.6, 0.6), seen, trust)
+    alpha = alpha.clip(
+        ramp(depth, 0.5 * reach, 1.1 * reach), ramp(depth, -1.1 * reach, -0.3 * reach)
+    )
+
+    # Codecs bleed colour a pixel or two past an edge, both ways.
+    square = np.ones((3, 3))
+    pure_front = cv2.erode(ramp(alpha, 0.85, 1), square)
+    pure_back = cv2.erode(ramp(alpha, 0.3, 0.05), square)
+    front, back = (mix(spread(picture, pure, 1), picture, pure) for pure in (pure_front, pure_back))
+    return Matte(alpha, front, back)
+
+
+def background_like(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Boolean: the pixels whose colour is common around the `mask` and rare within it."""
+    size, depth = np.sqrt(mask.sum()), signed_distance(mask)
+    cells = (picture * 11.99).astype(int) @ [144, 12, 1]
+    within, around = (
+        np.bincount(cells[where], minlength=12**3) / max(where.sum(), 1)
+        for where in (depth > 0.02 * size, (depth < -0.01 * size) & (depth > -0.15 * size))
+    )
+    return (around > 10 * within + 0.003)[cells]

@@ -14,7 +14,7 @@ from faezip.faenet.views import SIZE, View, from_batch
 from faezip.photo.arrays import mix, to_image
 from faezip.photo.sheet import contact_sheet
 from faezip.precision import fast_dtype
-from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new
+from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new, steps_done
 from faezip.training.view_data import ViewData
 
 _CROP = 64
@@ -39,7 +39,11 @@ def train_vae(data: ViewData, run: Run) -> list[float]:
         both = torch.stack([pictures, model.decode(model.encode(pictures))], 1).flatten(0, 1)
         return _sheet(from_batch(both))
 
-    losses = fit(vae, Recipe("vae", batch, _vae_loss, steps=4000, sheet=sheet), run)
+    recipe = Recipe("vae", batch, _vae_loss, steps=4000, sheet=sheet)
+    if steps_done(run.output / "vae") and steps_done(run.output / "denoiser"):
+        vae.encoder.requires_grad_(False)  # the denoiser depends on these latents
+        return fit(vae, recipe, run)
+    losses = fit(vae, recipe, run)
     with torch.no_grad():
         latents = vae.posterior(data.batch(np.random.default_rng(run.seed), 256)["pictures"])[0]
     vae.mean.copy_(latents.mean((0, 2, 3))[:, None, None])
@@ -69,7 +73,7 @@ def train_denoiser(data: ViewData, vae: Autoencoder, run: Run) -> list[float]:
         return batch | {
             "noise": torch.randn_like(batch["latents"]),
             # Most of what a view shows is settled while the noise is still high.
-            "t": (1.02 * torch.sigmoid(0.6 + 1.4 * torch.randn(count))).clamp_max(1),
+            "t": (1.02 * torch.sigmoid(0.6 + 1.4 * torch.randn(count))).clamp(0.07, 1),
             "given": torch.rand(count) > _CONDITION_DROPOUT,
         }
 

@@ -10,7 +10,7 @@ from faezip.faenet.features import LEARNT, PARTS
 from faezip.training.encoder_data import NO_LABEL, NOT_PRESENT, Examples
 from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new, steps_done
 
-_DROPOUT = 0.75
+_DROPOUT = 0.65
 _REBUILD_WEIGHTS = {"color": 10.0, "sleeve": 1.0, "pattern": 1.5, "neckline": 1.0}
 _Z_NOISE = {"color": 0.03, "sleeve": 0.2, "pattern": 0.15, "neckline": 0.2, "category": 0.2}
 
@@ -42,7 +42,12 @@ def train_encoder(examples: Examples, run: Run, reversal: float = 1.0) -> Attrib
         noisy = z + torch.randn_like(z) * z.new_tensor([[_Z_NOISE[name]] for name in ATTRIBUTES])
         total = _presence_loss(presence[: len(z)], batch["labels"][:, : len(TARGETS)])
         for name, logits in direct_logits.items():
-            direct = _class_loss(logits[: len(z)], labels[name], rarity[name] ** 0.15, 0.05)
+            direct = _class_loss(
+                logits[: len(z)],
+                labels[name],
+                rarity[name] ** (0 if name == "color" else 0.15),
+                0.05,
+            )
             total = total + 3 * direct
         for (name, other), logits in model.classify_reversed(clean, batch["labels"]).items():
             # Trousers and shoes would give every attribute away through their lack of sleeves.

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 import torch
@@ -13,8 +15,8 @@ from faezip.faenet.features import PARTS, features
 from faezip.faenet.finder import Finder, Sighting, look
 from faezip.photo.arrays import blur, mix
 from faezip.photo.frame import Frame
-from faezip.training.cache import Arrays, per_photo
-from faezip.training.finder import backbone, whole_tokens
+from faezip.training.cache import Arrays
+from faezip.training.finder import backbone, per_sighting, sighting
 from faezip.training.loop import Run
 from faezip.training.photos import ABSENT, UNKNOWN, LabelledPhoto
 from faezip.training.prints import designs
@@ -37,22 +39,8 @@ class Examples:
         )
 
 
-def sighting(finder: Finder, picture: np.ndarray, tokens: np.ndarray) -> Sighting:
-    """What the finder sees in a training photo. One with no cloth in sight counts as all cloth."""
-    seen = finder.sight(torch.from_numpy(tokens).float(), Frame.whole(picture), picture.shape)
-    if seen.mask.mean() < 0.005:
-        seen.mask[:] = True
-    return seen
-
-
 def real_examples(finder: Finder, photos: Sequence[LabelledPhoto], run: Run) -> Examples:
-    tokens = dict(zip((photo.path for photo in photos), whole_tokens(photos, run), strict=True))
-
-    def compute(photo: LabelledPhoto) -> Arrays:
-        picture = photo.picture()
-        return features(backbone(), picture, sighting(finder, picture, tokens[photo.path]))
-
-    found = per_photo(run.work / "features", photos, compute)
+    found = per_sighting("features", finder, photos, run, partial(features, backbone()))
     return _examples(found, [photo.labels for photo in photos], [-1] * len(photos))
 
 
@@ -62,24 +50,22 @@ def printed_examples(finder: Finder, photos: Sequence[LabelledPhoto], run: Run) 
     plain = [photo for photo in plain if photo.labels["category"] != "shoes"]
     rng = np.random.default_rng(0)
     count = len(designs()) - 1
+    turns = cycle(range(1, count + 1))
     plain = [plain[i] for i in rng.permutation(len(plain))[: count * _PHOTOS_PER_DESIGN]]
-    order = {photo.path: index for index, photo in enumerate(plain)}
 
-    def compute(photo: LabelledPhoto) -> Arrays:
-        design = 1 + order[photo.path] % count
-        picture = photo.picture()
-        seen = sighting(finder, picture, whole_tokens([photo], run)[0])
+    def compute(picture: np.ndarray, seen: Sighting) -> Arrays:
+        design = next(turns)
         cloth = separate(picture, seen.mask, solid=True)
         side = np.sqrt(seen.mask.sum()) * rng.uniform(0.27, 0.37)
         across = side * np.array([1, rng.normal(0, 0.04)])
         frame = Frame.of(rng.uniform(0, side, 2), across, across[::-1] * [-1, 1])
-        printed = frame.paste(designs()[design].on(cloth.ground), picture.shape, tile=True)
+        printed = frame.tile(designs()[design].on(cloth.ground), picture.shape)
         printed = dye(blur(printed, rng.uniform(0.3, 0.9)), cloth.shading.clip(-0.6, 0.25))
         picture = mix(picture, printed, blur(seen.mask.astype(np.float32), 1)).clip(0, 1)
-        seen = sighting(finder, picture, look(backbone(), picture, seen.frame).numpy())
+        seen = sighting(finder, picture, look(backbone(), picture, seen.frame))
         return features(backbone(), picture, seen) | {"design": np.array([design])}
 
-    found = per_photo(run.work / "printed", plain, compute)
+    found = per_sighting("printed", finder, plain, run, compute)
     used = [int(arrays["design"][0]) for arrays in found]
     labels = [
         p.labels | {"pattern": designs()[d].label, "color": UNKNOWN}

@@ -11,17 +11,18 @@ from faezip.faenet.attributes import LABELS, TARGETS
 from faezip.faenet.body import LEFT, RIGHT, Body, filled
 from faezip.faenet.cloth import folds, separate
 from faezip.faenet.features import swatch_frame
-from faezip.faenet.finder import Finder, outline
+from faezip.faenet.finder import Finder, Sighting, outline
 from faezip.faenet.views import SIZE
 from faezip.photo.arrays import blur, luma, resized
-from faezip.training.cache import Arrays, per_photo
-from faezip.training.encoder_data import Examples, sighting
-from faezip.training.finder import segmenter, whole_tokens
+from faezip.training.cache import Arrays
+from faezip.training.encoder_data import Examples
+from faezip.training.finder import per_sighting, segmenter
 from faezip.training.loop import Run
 from faezip.training.photos import LabelledPhoto
 
 EXEMPLARS_FILE = Path(__file__).with_name("exemplars.csv")
-_UNLISTED = 12  # for a label of which exemplars.csv lists none of the photos
+#: How many to choose for a label of which exemplars.csv lists none of the photos.
+_UNLISTED = {"neckline": 12, "sleeve": 12, "category": 2, "pattern": 6}
 _SWATCHES = 300
 _CONTRAST = {"neckline": 0.17, "sleeve": 0.11}  # the root mean square of the shading
 _BODY_WIDTH = {"neckline": 150, "sleeve": 90}  # pixels: about that of each view
@@ -38,19 +39,19 @@ class Exemplar:
 def exemplars(
     finder: Finder, photos: Sequence[LabelledPhoto], examples: Examples, run: Run
 ) -> dict[str, list[Exemplar]]:
-    """By what they teach: "neckline", "sleeve", or "category" for the whole garment."""
+    """By what they teach: an attribute, where "pattern" is the folds that a print hides."""
     chosen = _choose(photos, examples)
-    chosen["category"] = sorted({row for rows in chosen.values() for row in rows})
+    chosen["color"] = sorted({row for rows in chosen.values() for row in rows})
 
-    def compute(photo: LabelledPhoto) -> Arrays:
-        picture = photo.picture()
-        seen = sighting(finder, picture, whole_tokens([photo], run)[0])
+    def compute(picture: np.ndarray, seen: Sighting) -> Arrays:
         mask = outline(segmenter(), picture, seen.mask)
         shading = folds(separate(picture, mask, solid=True).shading, mask)
         return {"layers": np.dstack([shading, mask]), "landmarks": seen.landmarks}
 
-    found = per_photo(run.work / "exemplars", [photos[row] for row in chosen["category"]], compute)
-    arrays = dict(zip(chosen["category"], found, strict=True))
+    found = per_sighting(
+        "exemplars", finder, [photos[row] for row in chosen["color"]], run, compute
+    )
+    arrays = dict(zip(chosen["color"], found, strict=True))
     return {
         name: [_exemplar(name, row, photos[row].labels[name], **arrays[row]) for row in rows]
         for name, rows in chosen.items()
@@ -60,15 +61,14 @@ def exemplars(
 def swatches(finder: Finder, photos: Sequence[LabelledPhoto], run: Run) -> dict[int, np.ndarray]:
     """Real prints that no made-up one stands for, by row: (128, 128, 4) colour and cloth cover."""
 
-    def compute(photo: LabelledPhoto) -> Arrays:
-        picture = photo.picture()
-        mask = sighting(finder, picture, whole_tokens([photo], run)[0]).mask
+    def compute(picture: np.ndarray, seen: Sighting) -> Arrays:
+        mask = seen.mask
         layers = np.dstack([picture, separate(picture, mask, solid=False).cover])
         return {"swatch": swatch_frame(mask).cut(layers, SIZE).astype(np.float16)}
 
     rows = [i for i, photo in enumerate(photos) if photo.labels["pattern"] in ("graphic", "other")]
     rows = rows[:: len(rows) // _SWATCHES + 1]
-    found = per_photo(run.work / "swatches", [photos[row] for row in rows], compute)
+    found = per_sighting("swatches", finder, [photos[row] for row in rows], run, compute)
     return {row: arrays["swatch"] for row, arrays in zip(rows, found, strict=True)}
 
 
@@ -81,12 +81,12 @@ def _choose(photos: Sequence[LabelledPhoto], examples: Examples) -> dict[str, li
         range(len(photos)),
         key=lambda i: (not photos[i].upright, photos[i].labels["pattern"] != "solid", dullness[i]),
     )
-    chosen: dict[str, list[int]] = {"neckline": [], "sleeve": [], "category": []}
+    chosen: dict[str, list[int]] = {teaches: [] for teaches in _UNLISTED}
     for name, rows in chosen.items():
-        for label in TARGETS.get(name, LABELS[name]):
+        for label in ["solid"] if name == "pattern" else TARGETS.get(name, LABELS[name]):
             fitting = [i for i in ranked if photos[i].labels[name] == label]
             rows += [i for i in fitting if (name, photos[i].path.name) in listed] or fitting[
-                :_UNLISTED
+                : _UNLISTED[name]
             ]
     return chosen
 
@@ -94,8 +94,8 @@ def _choose(photos: Sequence[LabelledPhoto], examples: Examples) -> dict[str, li
 def _exemplar(
     name: str, row: int, label: str, layers: np.ndarray, landmarks: np.ndarray
 ) -> Exemplar:
-    """Scaled for its view, with the shading evened in strength and faded out away from the part that it teaches."""
-    scale = 160 / max(layers.shape)
+    """Scaled for its view. Its shading is evened in strength, and fades beyond the part taught."""
+    scale = (260 if name == "pattern" else 160) / max(layers.shape)
     if name in _BODY_WIDTH:
         scale = _BODY_WIDTH[name] / Body(landmarks).width
     shape = np.round(np.array(layers.shape[:2]) * scale).astype(int)

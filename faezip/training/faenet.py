@@ -1,13 +1,16 @@
 """Train FAE-Net's models, in order, on labelled photos."""
 
+import shutil
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
 
-from faezip.checkpoints import save
+from faezip.checkpoints import opened, save, write_index
 from faezip.diffusion.autoencoder import Autoencoder
 from faezip.errors import FaezipError
+from faezip.faenet import pipeline
 from faezip.faenet.attributes import COLOR, PATTERN, TARGETS
 from faezip.faenet.decision import DecisionModule
 from faezip.faenet.encoder import AttributeEncoder
@@ -17,7 +20,7 @@ from faezip.training.encoder import train_encoder
 from faezip.training.encoder_data import Examples, printed_examples, real_examples
 from faezip.training.exemplars import exemplars, swatches
 from faezip.training.finder import train_finder
-from faezip.training.loop import Run
+from faezip.training.loop import Run, steps_done
 from faezip.training.photos import LabelledPhoto
 from faezip.training.view_data import ViewData
 
@@ -26,9 +29,11 @@ _COLOUR_POOL = 16
 
 
 def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> None:
+    """Train `models`, each from its weights in `run.output` if it has any there."""
     photos = [photo for photo in photos if photo.split == "train"]
     if not photos:
         raise FaezipError("labels.csv lists no photo whose split is train.")
+    _check(models, run)
     if "finder" in models:
         train_finder(photos, run)
     finder = Finder.from_pretrained(run.output / "finder")
@@ -42,10 +47,36 @@ def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> N
     data = ViewData(examples, z.numpy(), shapes, prints)
     pools = data.pools() | {"color": _colour_pools(examples, z, logits["color"].log_softmax(1))}
     save(_decision_module(pools), run.output / "decision")
+    write_index(run.output, pipeline.FaeNetPipeline.__name__, pipeline.MODELS)
     if "vae" in models:
         train_vae(data, run)
     if "denoiser" in models:
         train_denoiser(data, Autoencoder.from_pretrained(run.output / "vae"), run)
+
+
+def start_from(source: str | Path | None, fresh: Sequence[str], run: Run) -> None:
+    """Copy the models that `run.output` lacks from `source`, but for those to train `fresh`."""
+    for name in fresh:
+        if steps_done(run.output / name):
+            raise FaezipError(
+                f"{run.output} already holds a trained {name}. Resume it without --from-scratch,"
+                " or name a new --output."
+            )
+    with opened(source, "faenet") as folder:
+        for name in pipeline.MODELS:
+            if name not in fresh and not (run.output / name).exists():
+                shutil.copytree(folder / name, run.output / name)
+
+
+def _check(models: Sequence[str], run: Run) -> None:
+    """A denoiser knows only the z and the latents that it was trained on."""
+    new_latents = "vae" in models and not steps_done(run.output / "vae")
+    stranded = "denoiser" not in models and steps_done(run.output / "denoiser")
+    if stranded and ("encoder" in models or new_latents):
+        raise FaezipError(
+            "A changed encoder or a new vae would no longer match the denoiser. Add --model"
+            " denoiser to train it with them."
+        )
 
 
 def _colour_pools(

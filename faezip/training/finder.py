@@ -1,7 +1,8 @@
 """The finder's recipe. SAM teaches the outline; landmarks.csv teaches the landmarks."""
 
 import csv
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
+from torch.nn.utils import parameters_to_vector
 
 from faezip.backbones.dino import Dino
 from faezip.backbones.sam import Sam
@@ -20,6 +22,7 @@ from faezip.faenet.finder import (
     MASK_SIZE,
     MIRRORED,
     Finder,
+    Sighting,
     look,
     main_parts,
     outline,
@@ -44,6 +47,31 @@ def whole_tokens(photos: Sequence[LabelledPhoto], run: Run) -> list[np.ndarray]:
         return {"tokens": look(backbone(), picture, Frame.whole(picture)).half().numpy()}
 
     return [arrays["tokens"] for arrays in per_photo(run.work / "tokens", photos, compute)]
+
+
+def sighting(finder: Finder, picture: np.ndarray, tokens: torch.Tensor) -> Sighting:
+    """What the finder sees in a training photo. One with no cloth in sight counts as all cloth."""
+    seen = finder.sight(tokens, Frame.whole(picture), picture.shape)
+    if seen.mask.mean() < 0.005:
+        seen.mask[:] = True
+    return seen
+
+
+def per_sighting(
+    name: str,
+    finder: Finder,
+    photos: Sequence[LabelledPhoto],
+    run: Run,
+    compute: Callable[[np.ndarray, Sighting], Arrays],
+) -> list[Arrays]:
+    """`compute` of each photo's picture and sighting, cached until the finder changes."""
+
+    def of_photo(photo: LabelledPhoto) -> Arrays:
+        picture, tokens = photo.picture(), torch.from_numpy(whole_tokens([photo], run)[0])
+        return compute(picture, sighting(finder, picture, tokens.float()))
+
+    version = zlib.crc32(parameters_to_vector(finder.parameters()).detach().numpy().tobytes())
+    return per_photo(run.work / f"finder-{version:08x}" / name, photos, of_photo)
 
 
 def train_finder(photos: Sequence[LabelledPhoto], run: Run) -> list[float]:

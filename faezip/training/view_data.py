@@ -15,7 +15,7 @@ from faezip.faenet import views
 from faezip.faenet.attributes import ATTRIBUTES, COLOR, LABELS, PATTERN, TARGETS
 from faezip.faenet.body import RIGHT, Body
 from faezip.faenet.cloth import dye
-from faezip.faenet.finder import ARMPIT, HEM, NECK, SHOULDER, bounds
+from faezip.faenet.finder import ARMPIT, HEM, NECK, SHOULDER, THROAT, bounds
 from faezip.faenet.views import SIZE, View
 from faezip.photo.arrays import resized
 from faezip.photo.frame import Frame
@@ -24,7 +24,13 @@ from faezip.training.exemplars import Exemplar
 from faezip.training.loop import Batch
 from faezip.training.prints import designs
 
-_SHARES = {View.GARMENT: 0.16, View.SLEEVE: 0.22, View.NECK: 0.34, View.CLOTH: 0.28}
+_SHARES = {
+    View.GARMENT: 0.14,
+    View.SLEEVE: 0.23,
+    View.NECK: 0.28,
+    View.CLOTH: 0.31,
+    View.FOLDS: 0.04,
+}
 
 
 @dataclass(frozen=True)
@@ -114,6 +120,8 @@ class ViewData:
     def sample(self, view: View, rng: np.random.Generator) -> Sample:
         dyer = rng.choice(self.colours[rng.integers(len(self.colours))])
         z, ground = self.z[dyer].copy(), self.grounds[dyer]
+        if view == View.FOLDS:
+            return self._folds(z, rng)
         name = {View.SLEEVE: "sleeve", View.NECK: "neckline", View.CLOTH: "pattern"}.get(view)
         if name not in self.catalogues:
             return self._garment(z, ground, rng)
@@ -133,17 +141,26 @@ class ViewData:
         own = exemplar.body.points
         points = own + rng.uniform(0.3, 1) * (other - own) + rng.normal(0, 0.01, own.shape)
         body = Body(exemplar.body.axes.to_picture(points))
-        fitted = points.copy()
-        fitted[NECK] = own[NECK] + [0, rng.normal(0, 0.015)]
-        if exemplar.label == "sleeveless":
-            fitted[SHOULDER, 0] *= 0.88
+        start, end = _pins(own), _pins(points)
         zone: np.ndarray | None
         if view == View.SLEEVE:
             frame, zone = body.sleeve_frame(RIGHT), views.sleeve_zone(body, RIGHT)
+            stiffness = 0.04
+            if exemplar.label == "sleeveless":
+                end[SHOULDER, 0] *= 0.88
         else:
-            frame = body.neck_frame(hood=exemplar.label == "hood")
+            # The neck itself holds still, to be learnt sharply; only the shoulders slope anew.
+            frame = exemplar.body.neck_frame(hood=exemplar.label == "hood")
             zone = views.neck_zone(body) if rng.random() < 0.88 else None
-        shading, alpha = np.moveaxis(_refitted(exemplar, fitted, frame), -1, 0)
+            stiffness = 0.01
+            still = np.array([*own[NECK], own[THROAT], [0, 0], [0, -0.2], [0, -0.6]])
+            tips = points[SHOULDER] + [0, rng.normal(0, 0.03)]
+            slopes, moved = (
+                np.concatenate([own[NECK] + k * (ends - own[NECK]) for k in (0.35, 0.7, 1.0)])
+                for ends in (own[SHOULDER], tips)
+            )
+            start, end = np.concatenate([still, slopes]), np.concatenate([still, moved])
+        shading, alpha = np.moveaxis(_bent(exemplar, start, end, frame, stiffness), -1, 0)
         return Sample(view, views.undyed(shading, alpha), views.context(alpha, frame, zone), z)
 
     def _real_cloth(self, z: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sample:
@@ -153,11 +170,21 @@ class ViewData:
         dyed = swatch[..., :3] + swatch[..., 3:] * (ground - self.grounds[row])
         return Sample(View.CLOTH, views.swatch(dyed.clip(0, 1)), views.no_context(), z)
 
+    def _folds(self, z: np.ndarray, rng: np.random.Generator) -> Sample:
+        exemplar = self.exemplars["pattern"][rng.integers(len(self.exemplars["pattern"]))]
+        shading = exemplar.body.frame(-0.38, 0.33, 0.76).cut(exemplar.layers, SIZE)[..., 0]
+        shading = 0.1 * (shading - shading.mean()) / (shading.std() + 0.01)
+        return Sample(
+            View.FOLDS, views.undyed(shading, np.ones_like(shading)), views.no_context(), z
+        )
+
     def _garment(self, z: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sample:
-        exemplar = self.exemplars["category"][rng.integers(len(self.exemplars["category"]))]
+        """Any exemplar within a given outline, or one of a few that are to be drawn from nothing."""
+        outlined = rng.random() < 0.6
+        choices = self.exemplars["color" if outlined else "category"]
+        exemplar = choices[rng.integers(len(choices))]
         z[COLOR + 1 :] = self.z[exemplar.row, COLOR + 1 :]
         frame = Frame.around(bounds(exemplar.layers[..., 1] > 0.5), views.GARMENT_MARGIN)
-        outlined = rng.random() < 0.75
         if outlined:
             frame = _stretched(frame, rng)
             z[COLOR + 1 :] += rng.normal(0, rng.uniform(0, 0.6), z[COLOR + 1 :].shape)
@@ -172,13 +199,15 @@ def _stretched(frame: Frame, rng: np.random.Generator) -> Frame:
     return Frame.of(frame.to_picture(0.5 - warp.sum(1) / 2), across, down)
 
 
-def _refitted(exemplar: Exemplar, points: np.ndarray, frame: Frame) -> np.ndarray:
-    """`frame` of the exemplar's layers, bent so that its landmarks fall on (9, 2) `points`."""
+def _bent(
+    exemplar: Exemplar, start: np.ndarray, end: np.ndarray, frame: Frame, stiffness: float
+) -> np.ndarray:
+    """`frame` of the exemplar's layers, bent so that (N, 2) body points `start` fall on `end`."""
     axes = exemplar.body.axes
-    start, end = (axes.to_picture(_pins(p)) for p in (exemplar.body.points, points))
+    start, end = axes.to_picture(start), axes.to_picture(end)
     steps = (np.arange(-1, 17) + 0.5) / 16
     grid = frame.to_picture(np.stack(np.meshgrid(steps, steps), -1))
-    weights = (((grid[:, :, None] - end) ** 2).sum(-1) / axes.side**2 + 0.02) ** -2
+    weights = (((grid[:, :, None] - end) ** 2).sum(-1) / axes.side**2 + stiffness) ** -2
     places = grid + weights @ (start - end) / weights.sum(-1, keepdims=True) - 0.5
     cell = SIZE // 16
     places = resized(places.astype(np.float32), (SIZE + 2 * cell,) * 2)[cell:-cell, cell:-cell]

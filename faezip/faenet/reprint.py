@@ -1,0 +1,107 @@
+"""The pattern edit: the model draws a swatch, which is tiled over the photo's own folds."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import torch
+
+from faezip.faenet import views
+from faezip.faenet.body import LEFT, RIGHT, filled
+from faezip.faenet.cloth import dye, relit
+from faezip.faenet.features import swatch_frame
+from faezip.faenet.painter import Drawing, Painter
+from faezip.faenet.scene import Edit, Scene
+from faezip.faenet.views import SIZE, View
+from faezip.photo.arrays import blur, mix, ramp, signed_distance, spread
+from faezip.photo.frame import Frame, pixel_centres, tiled
+
+_TILE = 0.36  # of the garment's size
+
+
+def new_swatch(painter: Painter, z: torch.Tensor) -> Drawing:
+    return painter.draw(View.CLOTH, z, [views.no_context()])[0]
+
+
+def borrowed_swatch(
+    source: Scene, painter: Painter, z_source: torch.Tensor, z: torch.Tensor
+) -> Drawing:
+    """A print too singular for z to name: invert the source's own, and redraw it under `z`."""
+    swatch = views.swatch(swatch_frame(source.mask).cut(source.matte.front, SIZE))
+    return painter.redraw(View.CLOTH, swatch, views.no_context(), z_source, z)
+
+
+def reprint(scene: Scene, swatch: Drawing, label: str, painter: Painter, z: torch.Tensor) -> Edit:
+    """Lay a `swatch`, whose pattern is `label`, over the garment."""
+    cloth, matte, tile = scene.cloth, scene.matte, swatch.picture[..., :3]
+    if scene.printed_all_over:
+        shading = _hidden_shading(scene, painter, z)
+    elif scene.pattern == "graphic":
+        shading = _shading_around_prints(scene)
+    else:
+        shading = cloth.shading
+    lit = relit(shading, scene.mask, cloth.ground, tile.mean((0, 1)))
+    front, detail = dye(_laid(scene, tile, label, shading), lit), scene.detail
+    if scene.pattern == "solid":  # buttons, zips and tags stay
+        front = mix(matte.front, front, cloth.cover)
+    else:
+        detail = detail * (1 - cv2.dilate(matte.alpha, np.ones((3, 3))))
+    frame = Frame.square(np.zeros(2), _TILE * scene.size)
+    attention = swatch.attention_in(frame.tile, scene.mask.shape) * matte.alpha
+    return replace(scene, picture=matte.composite(front), detail=detail, pattern=label), attention
+
+
+def _laid(scene: Scene, tile: np.ndarray, label: str, shading: np.ndarray) -> np.ndarray:
+    """The (H, W, 3) flat cloth. A graphic goes once on the chest; any other print repeats."""
+    if label == "graphic":
+        frame, shape = swatch_frame(scene.mask), scene.mask.shape
+        ground = np.median(np.concatenate([tile[0], tile[-1], tile[:, 0], tile[:, -1]]), 0)
+        inked = ramp(np.linalg.norm(tile - ground, axis=-1), 0.08, 0.2) * views.VIGNETTE
+        return mix(ground, frame.paste(tile, shape), frame.paste(inked, shape).clip(0, 1))
+    side = _TILE * scene.size
+    if label == "other":  # cut from a photo, so its edges meet only in a mirror
+        tile, side = np.pad(tile, ((0, SIZE), (0, SIZE), (0, 0)), "symmetric"), 3 * side
+    return tiled(np.ascontiguousarray(tile), _draped(scene, shading) / side, side)
+
+
+def _draped(scene: Scene, shading: np.ndarray) -> np.ndarray:
+    """(H, W, 2): each pixel's place on the cloth, turned along sleeves and shifted by folds."""
+    shape, size, body = scene.mask.shape, scene.size, scene.body
+    places = pixel_centres(shape) @ [1, 1j]
+    turned = places.copy()
+    if scene.neckline:
+        turned *= body.width / complex(*body.axes.matrix[:, 0])
+        for side in (LEFT, RIGHT):
+            sleeve = body.sleeve(side, scene.mask)
+            if sleeve.sum() > 0.02 * size**2:
+                along = places[sleeve].mean() - complex(*body.armhole(side).mean(0))
+                arm = filled(body.beyond_torso(side), shape) > 0
+                arm &= signed_distance(sleeve) > -0.05 * size
+                turned[arm] = places[arm] * 1j * np.exp(-1j * np.angle(along))
+    relief = spread(shading, scene.mask, 0.012 * size).clip(-0.4, 0.3)
+    bulge = np.sqrt(blur(signed_distance(scene.mask).clip(0), 0.02 * size) / size)
+    turned += size * ((0.03 + 0.045j) * relief - 0.035j * bulge)
+    return np.dstack([turned.real, turned.imag])
+
+
+def _shading_around_prints(scene: Scene) -> np.ndarray:
+    """The cloth's shading, with a wide berth around prints so that they leave no ghost."""
+    clear = ramp(blur((1 - scene.cloth.cover) * scene.mask, 0.012 * scene.size), 0.1, 0.02)
+    shading = scene.cloth.shading
+    return mix(spread(shading, clear * scene.mask, 0.03 * scene.size), shading, clear)
+
+
+def _hidden_shading(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
+    """A print hides the folds, so the model draws new ones, and the neckline in its old outline."""
+    shape, size, body = scene.mask.shape, scene.size, scene.body
+    creases = views.drawn_shading(painter.draw(View.FOLDS, z, [views.no_context()])[0].picture)
+    frame = Frame.square(np.argwhere(scene.mask).mean(0)[::-1] + 0.45 * size, 1.8 * size)
+    shading = 0.7 * frame.tile(np.pad(creases, (0, SIZE), "symmetric"), shape)
+    if scene.neckline:
+        frame = body.neck_frame(hood=scene.neckline == "hood")
+        context = views.context(frame.cut(scene.mask.astype(np.float32), SIZE), frame)
+        neck = views.drawn_shading(painter.draw(View.NECK, z, [context])[0].picture)
+        shading += frame.paste(neck * views.VIGNETTE, shape)
+    lighting = spread(scene.cloth.shading, scene.cloth.cover * scene.mask + 1e-6, 0.1 * size)
+    rounding = 0.14 * ramp(signed_distance(scene.mask), 0.035 * size, -0.01 * size)
+    return shading + 0.6 * (lighting - np.median(lighting[scene.mask])).clip(-0.4, 0.25) - rounding

@@ -1,0 +1,225 @@
+"""Real edits of the example pictures, with the bundled weights."""
+
+import io
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageDraw
+
+from faezip import FaeNetPipeline, FaezipError, InvalidManipulation, checkpoints
+from faezip.diffusion.schedule import Estimate, levels, to_velocity
+from faezip.faenet import painter
+from faezip.faenet.views import View, no_context
+from faezip.photo.arrays import to_array, to_lab
+
+SHIRT = {
+    "color": "blue",
+    "sleeve": "short",
+    "pattern": "solid",
+    "neckline": "round",
+    "category": "top",
+}
+INK = (250, 215, 30)
+
+
+@pytest.fixture(scope="module")
+def shirt(fae, examples):
+    return fae.analyze(examples / "blue-t-shirt.jpg")
+
+
+def chest(image):
+    """The box of a small patch in the middle of a picture."""
+    width, height = image.size
+    return (int(0.45 * width), int(0.52 * height), int(0.55 * width), int(0.58 * height))
+
+
+def chest_colour(image):
+    return to_lab(to_array(image.convert("RGB").crop(chest(image)))).mean((0, 1))
+
+
+def assert_untouched_outside_the_mask(result, photo):
+    outside = np.asarray(result.mask) == 0
+    assert result.image.size == result.mask.size == photo.size
+    assert 0.25 < outside.mean() < 1
+    assert np.array_equal(np.asarray(result.image)[outside], np.asarray(photo)[outside])
+
+
+def test_describe(fae, shirt, examples):
+    assert fae.describe(shirt) == SHIRT
+    trousers = fae.describe(examples / "trousers.jpg")
+    assert (trousers["category"], trousers["sleeve"], trousers["neckline"]) == (
+        "trousers",
+        None,
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    "targets",
+    [
+        {"color": "red"},
+        {"sleeve": "long"},
+        {"sleeve": "sleeveless"},
+        {"pattern": "striped"},
+        {"neckline": "collar"},
+        {"color": "green", "sleeve": "long", "neckline": "high"},
+    ],
+    ids=str,
+)
+def test_an_edit_changes_what_was_asked_and_nothing_else(fae, shirt, targets):
+    result = fae.edit(shirt, **targets)
+    assert fae.describe(result.image) == SHIRT | targets
+    assert_untouched_outside_the_mask(result, shirt.image)
+    assert set(result.attention) == set(targets)
+    for weights in result.attention.values():
+        assert weights.size == shirt.image.size
+        assert weights.getextrema()[0] == 0 < weights.getextrema()[1]
+
+
+def test_the_seed_fixes_the_picture_and_gives_variety(fae, shirt, examples):
+    first, other = (fae.edit(shirt, pattern="checked", seed=seed).image for seed in (0, 1))
+    again = fae.edit((examples / "blue-t-shirt.jpg").read_bytes(), pattern="checked").image
+    assert first.tobytes() == again.tobytes() != other.tobytes()
+
+
+def test_transfer_carries_the_source_s_own_shade(fae, shirt):
+    for seed in (0, 1):
+        source = fae.edit(shirt, color="green", seed=seed).image
+        result = fae.transfer(shirt, source, ["color"]).image
+        assert np.linalg.norm(chest_colour(result) - chest_colour(source)) < 8
+
+
+@pytest.mark.parametrize("targets", [{"color": "red"}, {"sleeve": "long"}, {"neckline": "high"}])
+def test_a_chest_print_survives(fae, shirt, targets):
+    photo = shirt.image.copy()
+    ImageDraw.Draw(photo).rectangle(np.add(chest(photo), [-6, -6, 6, 6]).tolist(), INK)
+    result = fae.edit(photo, **targets).image
+    assert np.linalg.norm(chest_colour(result) - chest_colour(photo)) < 4
+
+
+def test_a_small_garment_in_a_large_wide_photo(fae, shirt):
+    photo = Image.new("RGB", (4200, 2000), shirt.image.getpixel((2, 2)))
+    photo.paste(shirt.image.resize((1200, 1500)), (2700, 300))
+    result = fae.edit(photo, color="red")
+    assert_untouched_outside_the_mask(result, photo)
+    assert result.mask.getbbox()[0] > 2700
+    assert fae.describe(result.image) == SHIRT | {"color": "red"}
+
+
+def test_new_sleeves_are_opaque_on_a_transparent_photo(fae, shirt):
+    photo = shirt.image.copy()
+    photo.putalpha(shirt.workspace.spread_out(shirt.scene.matte.alpha))
+    result = fae.edit(photo, sleeve="long")
+    before, after = (np.asarray(image)[..., 3] for image in (photo, result.image))
+    assert (after == 255).sum() > 1.05 * (before == 255).sum()
+    assert after[0, 0] == 0
+
+
+def test_the_colour_edit_vanishes_when_the_denoiser_returns_its_input(fae, shirt, monkeypatch):
+    encoded = []
+    encode = fae.vae.encode
+    monkeypatch.setattr(fae.vae, "encode", lambda p: encoded.append(encode(p)) or encoded[-1])
+
+    def unedited(x, t, *condition):
+        signal, noise = levels(t)
+        estimate = Estimate(encoded[0], (x - signal * encoded[0]) / noise.clamp_min(1e-3))
+        return to_velocity(estimate, t), torch.ones(len(x), 5, 8, 8)
+
+    result = replace(fae, denoiser=unedited).edit(shirt, color="red")
+    assert np.linalg.norm(chest_colour(result.image) - chest_colour(shirt.image)) < 4
+
+
+def test_the_bundled_denoiser_s_inversion_round_trip(fae, shirt):
+    brush, z = painter.Painter(fae.vae, fae.denoiser, seed=0), shirt.reading.z
+    picture = np.random.default_rng(0).random((16, 16, 4), np.float32).repeat(8, 0).repeat(8, 1)
+    back = brush.redraw(View.CLOTH, picture, no_context(), z, z).picture
+    with torch.no_grad():
+        plain = fae.vae.decode(fae.vae.encode(torch.from_numpy(picture).permute(2, 0, 1)[None]))
+    np.testing.assert_allclose(back, plain[0].permute(1, 2, 0), atol=0.01)
+
+
+def test_guidance_at_zero_ignores_z(fae, shirt, monkeypatch):
+    brush = painter.Painter(fae.vae, fae.denoiser, seed=0)
+    both = [fae.decision.by_label(shirt.reading, {"color": c}, 0) for c in ("red", "green")]
+
+    def gap(scale):
+        monkeypatch.setitem(painter.GUIDANCE, View.CLOTH, scale)
+        red, green = (brush.draw(View.CLOTH, z, [no_context()])[0].picture for z in both)
+        return np.abs(red - green).mean()
+
+    assert gap(0) < 1e-4
+    assert 0.05 < gap(0.5) < gap(1)
+
+
+def test_trousers_have_no_sleeves_to_edit_or_to_give(fae, shirt, examples):
+    trousers = fae.analyze(examples / "trousers.jpg")
+    with pytest.raises(InvalidManipulation, match="these trousers have no sleeves"):
+        fae.edit(trousers, sleeve="long")
+    with pytest.raises(InvalidManipulation, match="in the source photo"):
+        fae.transfer(shirt, trousers, ["neckline"])
+    assert fae.describe(fae.edit(trousers, color="red").image)["color"] == "red"
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        Image.new("RGB", (400, 300), "white"),
+        Image.effect_mandelbrot((400, 300), (-2, -1.2, 1, 1.2), 60),
+        Image.linear_gradient("L").resize((3000, 40)),
+    ],
+)
+def test_a_photo_with_no_garment_is_refused(fae, shirt, picture):
+    file = io.BytesIO()
+    picture.save(file, "PNG")
+    with pytest.raises(FaezipError, match=r"^No garment was found"):
+        fae.edit(file.getvalue(), color="red")
+    with pytest.raises(FaezipError, match=r"^The source photo cannot be used\. No garment"):
+        fae.transfer(shirt, picture, "color")
+
+
+@pytest.mark.parametrize(
+    ("request_", "message"),
+    [
+        ({}, "at least one attribute"),
+        ({"colour": "red"}, "Unknown attribute 'colour'"),
+        ({"color": "multi"}, "Unknown color 'multi'. Choose from black, white"),
+        ({"color": "red", "seed": -1}, "seed must be a whole number"),
+    ],
+)
+def test_a_wrong_request_says_what_to_do(fae, shirt, request_, message):
+    with pytest.raises(FaezipError, match=message):
+        fae.edit(shirt, **request_)
+
+
+def test_saved_weights_load_from_a_folder_and_from_a_hub_id(fae, shirt, tmp_path, monkeypatch):
+    fae.save_pretrained(tmp_path)
+    asked = []
+    monkeypatch.setattr(
+        checkpoints, "snapshot_download", lambda i, **_: asked.append(i) or tmp_path
+    )
+    monkeypatch.setenv("FAEZIP_CHECKPOINTS", "owner/weights")
+    expected = fae.edit(shirt, neckline="v").image.tobytes()
+    for source in (tmp_path, None):
+        loaded = FaeNetPipeline.from_pretrained(source)
+        assert loaded.edit(shirt.image, neckline="v").image.tobytes() == expected
+    assert asked == ["owner/weights"]
+
+
+def test_broken_or_newer_weights_get_one_clear_sentence(tmp_path):
+    folder = shutil.copytree(checkpoints.BUNDLED / "faenet", tmp_path / "faenet")
+    (folder / "finder" / "diffusion_pytorch_model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(FaezipError, match="Could not load the weights"):
+        FaeNetPipeline.from_pretrained(tmp_path)
+    (folder / "model_index.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(FaezipError, match="Upgrade faezip"):
+        FaeNetPipeline.from_pretrained(tmp_path)
+
+
+def test_the_bundle_is_small_and_holds_no_pickles():
+    files = [file for file in checkpoints.BUNDLED.rglob("*") if file.is_file()]
+    assert {file.suffix for file in files} == {".json", ".md", ".safetensors"}
+    assert sum(file.stat().st_size for file in files) < 60e6

@@ -22,6 +22,8 @@ FORMAT = 1
 class Model(ModelMixin, ConfigMixin):
     """The base of every model that this project trains."""
 
+    config_name = "config.json"
+
 
 @contextmanager
 def opened(source: str | Path | None, method: str, revision: str | None = None) -> Iterator[Path]:

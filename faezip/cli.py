@@ -19,6 +19,7 @@ from faezip.faenet.attributes import TARGETS
 if TYPE_CHECKING:
     from faezip import FaeNetPipeline
     from faezip.faenet.garment import Garment
+    from faezip.faenet.pipeline import FaeNetResult
 
 DEFAULT_MODELS = ("encoder", "vae", "denoiser")
 
@@ -242,7 +243,9 @@ def _writing_to(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _write(garment: "Garment", result: Any, output: Path, attention: Path | None) -> None:
+def _write(
+    garment: "Garment", result: "FaeNetResult", output: Path, attention: Path | None
+) -> None:
     from faezip.photo.files import save_photo
     from faezip.web.attention import attention_picture
 

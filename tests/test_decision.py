@@ -9,10 +9,10 @@ from faezip.faenet.decision import DecisionModule, Reading
 from faezip.faenet.encoder import Z_SIZE
 
 TOP = {"color": "red", "sleeve": "short", "pattern": "solid", "neckline": "v", "category": "top"}
-SHIRT = Reading(torch.full((5, Z_SIZE), -1.0), TOP)
-OTHER_SHIRT = Reading(torch.full((5, Z_SIZE), -2.0), TOP)
-TROUSERS = Reading(
-    torch.full((5, Z_SIZE), -3.0), TOP | {"sleeve": None, "neckline": None, "category": "trousers"}
+BOTTOM = TOP | {"sleeve": None, "neckline": None, "category": "trousers"}
+SHIRT, OTHER_SHIRT, TROUSERS = (
+    Reading(torch.full((5, Z_SIZE), value), labels, ground=None)
+    for value, labels in ((-1.0, TOP), (-2.0, TOP), (-3.0, BOTTOM))
 )
 DECISION = DecisionModule({name: dict.fromkeys(labels, 4) for name, labels in TARGETS.items()})
 DECISION.pools += torch.arange(len(DECISION.pools))[:, None]

@@ -148,7 +148,7 @@ def test_guidance_at_zero_ignores_z(fae, shirt, monkeypatch):
 
     def gap(scale):
         monkeypatch.setitem(painter.GUIDANCE, View.CLOTH, scale)
-        red, green = (brush.draw(View.CLOTH, z, [no_context()])[0].picture for z in both)
+        red, green = (brush.draw(View.CLOTH, z, no_context()).picture for z in both)
         return np.abs(red - green).mean()
 
     assert gap(0) < 1e-4

@@ -1,5 +1,7 @@
 """Segment Anything (ViT-B), rebuilt for a 448² input: a fifth of the work of its usual 1024²."""
 
+from typing import Any
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -16,7 +18,7 @@ SIZE = 448
 
 class Sam:
     def __init__(self) -> None:
-        model = pretrained(SamModel, MODEL, REVISION)
+        model: Any = pretrained(SamModel, MODEL, REVISION)
         grid = SIZE // model.config.vision_config.patch_size
         encoder, prompts = model.vision_encoder, model.prompt_encoder
         positions = F.interpolate(

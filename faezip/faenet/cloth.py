@@ -62,7 +62,7 @@ def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:
     lighting = spread(shading, inner * same_hue * ramp(np.abs(shading), 0.6, 0.3), size / 10)
     lighter = shading - lighting
     dark = float(ramp(luma(ground), 0.4, 0.1))  # sheen shows most on dark cloth
-    same_tone = ramp(lighter, 0.85, 0.6) if solid else ramp(lighter - 0.2 * dark, 0.36, 0.2)
+    same_tone = ramp(lighter, 0.85, 0.6) if solid else ramp(lighter - 0.2 * dark, 0.48, 0.2)
     if not solid:
         same_tone *= ramp(lighter, -0.55, -0.33)
     alike = same_hue * same_tone
@@ -90,3 +90,9 @@ def relit(shading: np.ndarray, mask: np.ndarray, old: np.ndarray, new: np.ndarra
     smooth = cv2.bilateralFilter(shading.astype(np.float32), 7, 0.12, 2)
     gain = min(1.0, 0.12 / (float(shading[mask].std()) + 1e-6))
     return mix(shading, gain * smooth, 0.85 * lifted)
+
+
+def faded(printed: np.ndarray, shading: np.ndarray, size: float) -> np.ndarray:
+    """A flat print, weaker in broad shade: inside a neck, it is the cloth's reverse that shows."""
+    shade = 0.75 * ramp(blur(shading, 0.008 * size), -0.1, -0.3)
+    return mix(printed, blur(printed, 0.06 * size), shade)

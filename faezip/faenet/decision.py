@@ -1,4 +1,4 @@
-"""The decision module: the paper's Algorithms 1 and 2, and the pools of z that the first draws on."""
+"""The decision module: the paper's Algorithms 1 and 2, and the first one's pools of z."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ class Reading:
 
     z: torch.Tensor  # (5, size)
     labels: dict[str, str | None]  # None where w = 0
+    ground: np.ndarray  # (3,): the colour that z_color names
 
     @property
     def w(self) -> dict[str, bool]:

@@ -135,7 +135,7 @@ class AttributeEncoder(Model):
         sleeves, and a projection could hide that only by hiding the hood.
         """
         z = reverse_gradient(z, self.config["reversal"])
-        logits = {}
+        logits: dict[tuple[str, str], torch.Tensor] = {}
         for i, name in enumerate(ATTRIBUTES):
             others, own = _others(name), F.one_hot(labels[:, i].clamp_min(0), len(LABELS[name]))
             # Scaled up, so that the adversary learns fast enough to keep up with the projection.

@@ -6,7 +6,7 @@ import torch
 from faezip.backbones import dino
 from faezip.faenet.body import LEFT, RIGHT, Body, filled
 from faezip.faenet.cloth import ground_colour
-from faezip.faenet.finder import GRID, Sighting
+from faezip.faenet.finder import ARMPIT, GRID, SHOULDER, Sighting
 from faezip.photo.arrays import luma, mix, resized, signed_distance, to_lab
 from faezip.photo.frame import Frame
 
@@ -32,8 +32,8 @@ LEARNT = ("whole", "sleeves", "neck", "swatch")  # from DINOv2; the others are m
 def swatch_frame(mask: np.ndarray) -> Frame:
     """A square of cloth around the garment's deepest point."""
     depth = signed_distance(mask)
-    centre = np.argwhere(depth >= 0.9 * depth.max())
-    centre = centre[np.abs(centre - centre.mean(0)).sum(1).argmin(), ::-1] + 0.5
+    deepest = np.argwhere(depth >= 0.9 * depth.max())
+    centre = deepest[np.abs(deepest - deepest.mean(0)).sum(1).argmin(), ::-1] + 0.5
     return Frame.square(centre, max(1.4 * float(depth.max()), 4))
 
 
@@ -54,10 +54,7 @@ def features(backbone: dino.Dino, picture: np.ndarray, seen: Sighting) -> dict[s
     inside = seen.frame.cut(alpha, 128)
     inside = inside >= 0.99 * inside.max()
     ground = ground_colour(small, inside)
-    sleeves = [
-        body.arm_frame(side, 0.35, 1.8, 1.8).cut(alpha * beyond, _THUMBNAIL)
-        for side in (LEFT, RIGHT)
-    ]
+    sleeves = [_arm_frame(body, side).cut(alpha * beyond, _THUMBNAIL) for side in (LEFT, RIGHT)]
     parts = {
         "whole": torch.cat([seen.tokens[0], pooled(alpha)]),
         "sleeves": pooled(alpha * beyond),
@@ -76,6 +73,13 @@ def features(backbone: dino.Dino, picture: np.ndarray, seen: Sighting) -> dict[s
         "neck_shape": body.frame(-0.7, -0.85, 1.4).cut(alpha, _THUMBNAIL),
     }
     return {name: np.asarray(part, np.float32).ravel() for name, part in parts.items()}
+
+
+def _arm_frame(body: Body, side: int) -> Frame:
+    """From just inside the armpit, outwards."""
+    out = 2 * side - 1
+    x, y = body.points[ARMPIT][side, 0], body.points[SHOULDER][side, 1]
+    return body.frame(x - 0.35 * out, y - 0.2, 1.8 * out, 1.8)
 
 
 def _palette(picture: np.ndarray, mask: np.ndarray, ground: np.ndarray) -> np.ndarray:
@@ -108,5 +112,5 @@ def _texture(swatch: np.ndarray, ground: np.ndarray) -> np.ndarray:
     direction = np.digitize(np.arctan2(down, across), [0.35, 1.22])
     bands = np.bincount((3 * size + direction)[size >= 0], power[size >= 0])
     inked = (np.abs(swatch - ground).max(-1) > 0.18).astype(np.float32)
-    ink = mix(np.float32(0), to_lab(swatch) - [50, 0, 0], inked).sum((0, 1)) / (inked.sum() + 200)
+    ink = mix(0, to_lab(swatch) - [50, 0, 0], inked).sum((0, 1)) / (inked.sum() + 200)
     return np.concatenate([np.sqrt(bands / (bands.sum() + 300)), ink / 60, [inked.mean()]])

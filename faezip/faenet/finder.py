@@ -1,4 +1,4 @@
-"""Find the garment: a rough outline and nine landmarks from DINOv2 patches, then SAM's outline."""
+"""Find the garment: a rough outline and nine landmarks, from DINOv2 patches."""
 
 from dataclasses import dataclass
 
@@ -9,9 +9,8 @@ import torch.nn.functional as F
 from diffusers.configuration_utils import register_to_config
 from torch import nn
 
-from faezip.backbones import dino, sam
+from faezip.backbones import dino
 from faezip.checkpoints import Model
-from faezip.photo.arrays import resized, signed_distance
 from faezip.photo.frame import Frame
 
 SIZE = 252
@@ -106,33 +105,3 @@ def bounds(mask: np.ndarray) -> np.ndarray:
     """The (2, 2) corners of the box around a boolean mask."""
     x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
     return np.array([[x, y], [x + width, y + height]], float)
-
-
-def outline(
-    segmenter: sam.Sam, picture: np.ndarray, rough: np.ndarray, trust: float = 4.0
-) -> np.ndarray:
-    """The (H, W) boolean outline that SAM draws around a `rough` mask.
-
-    The rough mask knows what a garment is and SAM knows where edges are: the candidate that agrees
-    best with the rough mask is taken, and with `trust` overruled deep inside it, or
-    far outside it too if the two agree poorly.
-    """
-    frame = Frame.around(bounds(rough), 0.11)
-    prior = frame.cut(rough.astype(np.float32), sam.SIZE // 4) > 0.5
-    depth = signed_distance(prior)
-    deep = np.argwhere(depth >= 0.5 * depth.max())
-    points = (deep[[len(deep) // 8, len(deep) // 2, 7 * len(deep) // 8], ::-1] + 0.5) / len(prior)
-    embedding = segmenter.embed(frame.cut(picture, sam.SIZE, outside=0.5))
-    found = prior
-    for _ in range(3):  # the rough mask can stop short of a cuff, and SAM stays near its box
-        box = bounds(found | prior)
-        candidates = segmenter.outlines(embedding, (box + [[-1], [1]]) / len(prior), points)
-        agreement = [((c > 0) & prior).sum() / max(((c > 0) | prior).sum(), 1) for c in candidates]
-        logits = candidates[np.argmax(agreement)].clip(-8, 8)
-        found = main_parts(logits > 0)
-        if max(agreement) < 0.85 or np.abs(bounds(found | prior) - box).max() < 2:
-            break
-    overruled = trust * np.sign(depth) * (np.abs(depth) - 2.5).clip(0, 4)
-    logits += overruled if max(agreement) < 0.85 else overruled.clip(0)
-    mask = main_parts(frame.paste(resized(logits, (sam.SIZE, sam.SIZE)), rough.shape) > 0)
-    return mask if mask.any() else rough

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-import cv2
 import numpy as np
 import torch
 from PIL import Image
@@ -13,15 +12,15 @@ from faezip.backbones.dino import Dino
 from faezip.backbones.sam import Sam
 from faezip.errors import FaezipError
 from faezip.faenet.attributes import LABELS, TARGETS
-from faezip.faenet.body import LEFT, RIGHT, Body, filled
+from faezip.faenet.body import Body
 from faezip.faenet.decision import Reading
 from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.features import features
-from faezip.faenet.finder import Finder, Sighting, bounds, look, main_parts, outline
+from faezip.faenet.finder import Finder, Sighting, bounds, look
+from faezip.faenet.outline import mend_sleeves, outline
 from faezip.faenet.scene import Scene
-from faezip.photo.arrays import blur, reduced, to_array
+from faezip.photo.arrays import reduced, to_array
 from faezip.photo.frame import Frame
-from faezip.photo.matte import background_like
 from faezip.photo.workspace import Workspace
 
 _WORKING_SIZE = 900
@@ -67,7 +66,7 @@ class Garment:
         mask = outline(self.segmenter, picture, self.seen.mask)
         detail, body = np.ones(mask.shape, np.float32), Body(self.seen.landmarks)
         if self.reading.w["sleeve"]:
-            mask = _without_gaps(picture, mask, body)
+            mask = mend_sleeves(picture, mask, body)
         return Scene(picture, mask, detail, body, self.labels["pattern"], self.labels["neckline"])
 
 
@@ -98,17 +97,6 @@ def _locate(image: Image.Image, backbone: Dino, finder: Finder) -> tuple[Workspa
     return workspace, seen
 
 
-def _without_gaps(picture: np.ndarray, mask: np.ndarray, body: Body) -> np.ndarray:
-    """Open the thin gaps between sleeves and torso, which SAM closes."""
-    seams = sum(filled(body.side_seam(side), mask.shape) for side in (LEFT, RIGHT))
-    gaps = (seams * mask * background_like(picture, mask)).astype(np.float32)
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats((blur(gaps, 1) > 0.4).astype(np.uint8))
-    width, height = stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]
-    slits = (height > 0.15 * body.width) & (height > 2 * width)
-    slits[0] = False
-    return main_parts(mask & ~slits[pieces])
-
-
 @torch.no_grad()
 def _read(encoder: AttributeEncoder, parts: dict[str, np.ndarray]) -> Reading:
     z, direct, presence = encoder(
@@ -120,4 +108,4 @@ def _read(encoder: AttributeEncoder, parts: dict[str, np.ndarray]) -> Reading:
     for name, logit in zip(TARGETS, presence[0], strict=True):
         if logit < 0:
             labels[name] = None
-    return Reading(z[0], labels)
+    return Reading(z[0], labels, parts["ground"])

@@ -1,6 +1,5 @@
 """Run the latent diffusion model on views: guided DDIM, from noise or from an inversion."""
 
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -35,24 +34,23 @@ class _Predictor:
     denoiser: Denoiser
     view: View
     z: torch.Tensor
-    context: torch.Tensor
-    guidance: float
+    context: np.ndarray
     maps: list[torch.Tensor] = field(default_factory=list)
 
     def __call__(self, x: torch.Tensor, t: float) -> Estimate:
-        copies = 1 if self.guidance == 1 else 2
-        count = copies * len(x)
+        guidance = GUIDANCE[self.view]
+        given = torch.tensor([True] if guidance == 1 else [False, True])
+        count = len(given)
         velocity, maps = self.denoiser(
-            x.repeat(copies, 1, 1, 1),
+            x.expand(count, -1, -1, -1),
             torch.full((count,), t),
             self.z.expand(count, -1, -1),
-            torch.arange(count) < len(x),
+            given,
             torch.full((count,), self.view),
-            self.context.repeat(copies, 1, 1, 1),
+            to_batch([self.context] * count),
         )
-        self.maps.append(maps[: len(x)])
-        guided = ddim.guide(velocity[-len(x) :], velocity[: len(x)], self.guidance)
-        return from_velocity(x, guided, t)
+        self.maps.append(maps[-1])
+        return from_velocity(x, ddim.guide(velocity[:1], velocity[-1:], guidance), t)
 
 
 @dataclass(frozen=True)
@@ -63,12 +61,11 @@ class Painter:
     steps: int = STEPS
 
     @torch.no_grad()
-    def draw(self, view: View, z: torch.Tensor, contexts: list[np.ndarray]) -> list[Drawing]:
-        """One view for each context. They start from the same noise, so that sleeves pair."""
+    def draw(self, view: View, z: torch.Tensor, context: np.ndarray) -> Drawing:
+        """Sample a view from seeded noise."""
         shape = (1, self.denoiser.config["latent_channels"], LATENT_SIZE, LATENT_SIZE)
         noise = np.random.default_rng([self.seed, view]).standard_normal(shape, np.float32)
-        start = ddim.Inversion(torch.from_numpy(noise).expand(len(contexts), -1, -1, -1), ())
-        return self._sample(view, z, to_batch(contexts), start)
+        return self._sample(view, z, context, ddim.Inversion(torch.from_numpy(noise), ()))
 
     @torch.no_grad()
     def redraw(
@@ -80,16 +77,14 @@ class Painter:
         z_after: torch.Tensor,
     ) -> Drawing:
         """The paper's edit: invert `picture` under its own z, and sample under the new one."""
-        contexts = to_batch([context])
-        predict = _Predictor(self.denoiser, view, z_before, contexts, GUIDANCE[view])
+        predict = _Predictor(self.denoiser, view, z_before, context)
         start = ddim.invert(predict, self.vae.encode(to_batch([picture])), times(self.steps))
-        return self._sample(view, z_after, contexts, start)[0]
+        return self._sample(view, z_after, context, start)
 
     def _sample(
-        self, view: View, z: torch.Tensor, contexts: torch.Tensor, start: ddim.Inversion
-    ) -> list[Drawing]:
-        predict = _Predictor(self.denoiser, view, z, contexts, GUIDANCE[view])
-        path = ddim.sample(predict, start.noise, times(self.steps), start.corrections)
-        pictures = from_batch(self.vae.decode(deque(path, maxlen=1).pop()))
-        maps = torch.stack(predict.maps).mean(0).numpy()
-        return [Drawing(*pair) for pair in zip(pictures, maps, strict=True)]
+        self, view: View, z: torch.Tensor, context: np.ndarray, start: ddim.Inversion
+    ) -> Drawing:
+        predict = _Predictor(self.denoiser, view, z, context)
+        *_, latents = ddim.sample(predict, start.noise, times(self.steps), start.corrections)
+        [picture] = from_batch(self.vae.decode(latents))
+        return Drawing(picture, torch.stack(predict.maps).mean(0).numpy())

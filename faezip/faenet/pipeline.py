@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from PIL import Image
@@ -54,9 +54,9 @@ class FaeNetPipeline:
 
     @classmethod
     def from_pretrained(cls, source: str | Path | None = None, revision: str | None = None) -> Self:
-        """From a folder or a hub id; by default $FAEZIP_CHECKPOINTS, or else the bundled weights."""
+        """From a folder or a hub id; by default $FAEZIP_CHECKPOINTS, or else the bundle."""
         with checkpoints.opened(source, "faenet", revision) as folder:
-            models = {
+            models: dict[str, Any] = {
                 name: kind.from_pretrained(folder, subfolder=name, use_safetensors=True)
                 for name, kind in MODELS.items()
             }
@@ -118,7 +118,7 @@ class FaeNetPipeline:
     ) -> FaeNetResult:
         """Cut first and dye after, so that new sleeves and collars take the new cloth too."""
         painter = Painter(self.vae, self.denoiser, seed)
-        scene, z_before, maps = garment.scene, garment.reading.z, {}
+        scene, maps = garment.scene, {}
         if "sleeve" in labels:
             scene, maps["sleeve"] = recut.new_sleeves(scene, painter, z)
         if "neckline" in labels:
@@ -130,7 +130,7 @@ class FaeNetPipeline:
                 swatch = reprint.new_swatch(painter, z)
             scene, maps["pattern"] = reprint.reprint(scene, swatch, labels["pattern"], painter, z)
         elif "color" in labels:
-            scene, maps["color"] = recolour(scene, painter, z_before, z)
+            scene, maps["color"] = recolour(scene, painter, garment.reading, z)
 
         workspace, before = garment.workspace, garment.scene.mask
         image, mask = workspace.put_back(scene.picture, scene.detail, before, scene.mask)

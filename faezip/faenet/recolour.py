@@ -1,4 +1,4 @@
-"""The colour edit: the model redraws the garment, and the photo supplies folds, weave and prints."""
+"""The colour edit: the model redraws the garment, the photo supplies folds, weave and prints."""
 
 from dataclasses import replace
 
@@ -7,33 +7,36 @@ import torch
 
 from faezip.faenet import views
 from faezip.faenet.cloth import dye, folds, ground_colour, relit, shading_of
+from faezip.faenet.decision import Reading
 from faezip.faenet.finder import bounds
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Edit, Scene
 from faezip.faenet.views import SIZE, View
-from faezip.photo.arrays import blur, luma, mix, ramp
+from faezip.photo.arrays import blur, luma, mix, ramp, to_lab
 from faezip.photo.frame import Frame
 
 
-def recolour(scene: Scene, painter: Painter, z_before: torch.Tensor, z: torch.Tensor) -> Edit:
+def recolour(scene: Scene, painter: Painter, before: Reading, z: torch.Tensor) -> Edit:
     """Invert the bare garment, redraw it under `z`, and carry its colour to the photo's cloth."""
     cloth, matte = scene.cloth, scene.matte
     frame = Frame.around(bounds(scene.mask), views.GARMENT_MARGIN)
     alpha = frame.cut(scene.mask.astype(np.float32), SIZE)
-    bare = dye(cloth.ground, frame.cut(folds(cloth.shading, scene.mask), SIZE))
+    bare = dye(before.ground, frame.cut(folds(cloth.shading, scene.mask), SIZE))
     drawing = painter.redraw(
-        View.GARMENT, views.with_outline(bare, alpha), views.context(alpha, frame), z_before, z
+        View.GARMENT, views.with_outline(bare, alpha), views.context(alpha, frame), before.z, z
     )
     inside = blur(alpha, 1.5)
     colour = ground_colour(drawing.picture[..., :3], inside >= 0.97 * inside.max())
 
-    dyed = dye(colour, relit(cloth.shading, scene.mask, cloth.ground, colour))
-    front = matte.front + cloth.cover[..., None] * (dyed - cloth.bare)
+    usual = np.average(cloth.shading.clip(-0.5, 0.5), weights=cloth.cover * scene.mask + 1e-9)
+    dyed = dye(colour, relit(cloth.shading - float(usual), scene.mask, cloth.ground, colour))
+    front = mix(matte.front + cloth.cover[..., None] * (dyed - cloth.bare), dyed, cloth.cover**6)
     if scene.printed_all_over:
-        # Where no one colour holds the garment, its prints take on some of the new one too.
-        crowded = 0.8 * ramp(cloth.cover[scene.mask].mean(), 0.7, 0.4)
-        tinted = dye(colour, 0.7 * shading_of(matte.front, cloth.ground))
-        front = mix(front, tinted, crowded * (1 - cloth.cover))
+        # Where no one colour holds the garment, its coloured inks take on the new one too.
+        crowded = ramp(cloth.cover[scene.mask].mean(), 0.8, 0.55)
+        coloured = 0.25 + 0.7 * ramp(np.linalg.norm(to_lab(matte.front)[..., 1:], axis=-1), 8, 28)
+        tinted = dye(colour, 0.7 * shading_of(matte.front, cloth.ground).clip(-1.2, 1.2))
+        front = mix(front, tinted, crowded * coloured * (1 - cloth.cover))
     grain = np.minimum((luma(colour) + 0.2) / (luma(cloth.ground) + 0.2), 1.4)
     detail = scene.detail * mix(np.ones_like(cloth.cover), grain, matte.alpha * cloth.cover)
     edited = replace(scene, picture=matte.composite(front), detail=detail)

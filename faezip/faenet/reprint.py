@@ -8,8 +8,9 @@ import torch
 
 from faezip.faenet import views
 from faezip.faenet.body import LEFT, RIGHT, filled
-from faezip.faenet.cloth import dye, relit
+from faezip.faenet.cloth import dye, faded, relit
 from faezip.faenet.features import swatch_frame
+from faezip.faenet.finder import bounds
 from faezip.faenet.painter import Drawing, Painter
 from faezip.faenet.scene import Edit, Scene
 from faezip.faenet.views import SIZE, View
@@ -20,7 +21,7 @@ _TILE = 0.36  # of the garment's size
 
 
 def new_swatch(painter: Painter, z: torch.Tensor) -> Drawing:
-    return painter.draw(View.CLOTH, z, [views.no_context()])[0]
+    return painter.draw(View.CLOTH, z, views.no_context())
 
 
 def borrowed_swatch(
@@ -34,14 +35,17 @@ def borrowed_swatch(
 def reprint(scene: Scene, swatch: Drawing, label: str, painter: Painter, z: torch.Tensor) -> Edit:
     """Lay a `swatch`, whose pattern is `label`, over the garment."""
     cloth, matte, tile = scene.cloth, scene.matte, swatch.picture[..., :3]
+    shading = cloth.shading
     if scene.printed_all_over:
         shading = _hidden_shading(scene, painter, z)
     elif scene.pattern == "graphic":
-        shading = _shading_around_prints(scene)
-    else:
-        shading = cloth.shading
-    lit = relit(shading, scene.mask, cloth.ground, tile.mean((0, 1)))
-    front, detail = dye(_laid(scene, tile, label, shading), lit), scene.detail
+        shading = _shading_around_prints(scene, painter, z)
+    flat = _laid(scene, tile, label, shading)
+    shading = relit(shading, scene.mask, cloth.ground, tile.mean((0, 1)))
+    if label != "solid":
+        emphasis = _emphasis(scene, shading)
+        flat, shading = faded(flat, emphasis, scene.size), shading + emphasis
+    front, detail = dye(flat, shading), scene.detail
     if scene.pattern == "solid":  # buttons, zips and tags stay
         front = mix(matte.front, front, cloth.cover)
     else:
@@ -84,23 +88,48 @@ def _draped(scene: Scene, shading: np.ndarray) -> np.ndarray:
     return np.dstack([turned.real, turned.imag])
 
 
-def _shading_around_prints(scene: Scene) -> np.ndarray:
-    """The cloth's shading, with a wide berth around prints so that they leave no ghost."""
-    clear = ramp(blur((1 - scene.cloth.cover) * scene.mask, 0.012 * scene.size), 0.1, 0.02)
-    shading = scene.cloth.shading
-    return mix(spread(shading, clear * scene.mask, 0.03 * scene.size), shading, clear)
+def _emphasis(scene: Scene, shading: np.ndarray) -> np.ndarray:
+    """More of the photo's own seams and neckline, which a bold print would drown."""
+    size, body, shape = scene.size, scene.body, scene.mask.shape
+    fine = blur(shading, 0.002 * size) - spread(shading, scene.mask, 0.03 * size)
+    if not scene.neckline:
+        return 0.5 * fine.clip(-0.4, 0.1)
+    neck = blur(filled(body.neckline(0.08), shape), 0.03 * size)
+    emphasis = ((0.5 + 1.5 * neck) * fine).clip(-0.5, 0.1)
+    if scene.neckline in ("round", "v") and not scene.printed_all_over:
+        emphasis -= 0.25 * blur(filled(body.opening(scene.neckline == "v"), shape), 0.006 * size)
+    return emphasis
+
+
+def _shading_around_prints(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
+    """The cloth's shading, with drawn folds in place of any print, which must leave no ghost."""
+    size, shading = scene.size, scene.cloth.shading
+    busy = blur(np.abs(shading - blur(shading, 0.008 * size)), 0.02 * size)
+    chest = ramp(signed_distance(scene.mask), 0.04 * size, 0.09 * size)
+    if scene.neckline:
+        chest *= 1 - filled(scene.body.neckline(0.03), shading.shape)
+    faint = chest * ramp(busy / (np.quantile(busy[scene.mask], 0.2) + 0.002), 1.5, 2.2)
+    printed = blur(np.maximum(1 - scene.cloth.cover, faint) * scene.mask, 0.014 * size)
+    clear = ramp(printed, 0.12, 0.02)
+    lighting = spread(shading, clear * scene.mask + 1e-6, 0.05 * size)
+    return mix(lighting + 0.5 * _creases(scene, painter, z), shading, clear)
+
+
+def _creases(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
+    """Drawn folds, spread over the garment."""
+    creases = views.drawn_shading(painter.draw(View.FOLDS, z, views.no_context()).picture)
+    frame = Frame.square(bounds(scene.mask).mean(0) + 0.45 * scene.size, 1.8 * scene.size)
+    return frame.tile(np.pad(creases, (0, SIZE), "symmetric"), scene.mask.shape)
 
 
 def _hidden_shading(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
     """A print hides the folds, so the model draws new ones, and the neckline in its old outline."""
     shape, size, body = scene.mask.shape, scene.size, scene.body
-    creases = views.drawn_shading(painter.draw(View.FOLDS, z, [views.no_context()])[0].picture)
-    frame = Frame.square(np.argwhere(scene.mask).mean(0)[::-1] + 0.45 * size, 1.8 * size)
-    shading = 0.7 * frame.tile(np.pad(creases, (0, SIZE), "symmetric"), shape)
+    shading = 0.8 * _creases(scene, painter, z)
     if scene.neckline:
         frame = body.neck_frame(hood=scene.neckline == "hood")
         context = views.context(frame.cut(scene.mask.astype(np.float32), SIZE), frame)
-        neck = views.drawn_shading(painter.draw(View.NECK, z, [context])[0].picture)
+        neck = views.drawn_shading(painter.draw(View.NECK, z, context).picture)
         shading += frame.paste(neck * views.VIGNETTE, shape)
     lighting = spread(scene.cloth.shading, scene.cloth.cover * scene.mask + 1e-6, 0.1 * size)
     rounding = 0.14 * ramp(signed_distance(scene.mask), 0.035 * size, -0.01 * size)

@@ -1,7 +1,7 @@
 """The five kinds of picture that the denoiser draws, and how each is laid out for it.
 
-A view is (128, 128, 4): colour, then outline. The sleeve, neck and folds views are undyed, so that one
-drawn collar serves every cloth: their grey holds the shading.
+A view is (128, 128, 4): colour, then outline. The sleeve, neck and folds views are undyed, so
+that one drawn collar serves every cloth: their grey holds the shading.
 """
 
 from enum import IntEnum
@@ -42,8 +42,8 @@ ATTENDS = {
 
 def with_outline(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """A view from (128, 128, 3) colour and its outline, on grey."""
-    alpha = blur(alpha, 0.7)
-    return np.dstack([mix(np.float32(0.5), colour, alpha), alpha])
+    alpha = blur(alpha.clip(0, 1), 0.7)
+    return np.dstack([mix(0.5, colour, alpha), alpha])
 
 
 def swatch(colour: np.ndarray) -> np.ndarray:
@@ -59,11 +59,6 @@ def drawn_shading(view: np.ndarray) -> np.ndarray:
     """The inverse of `undyed`."""
     grey = (2 * view[..., :3].mean(-1) - 1) / np.maximum(view[..., 3], 0.6)
     return np.arctanh(grey.clip(-0.93, 0.93)) / 1.5
-
-
-def sleeve_zone(body: Body, side: int) -> np.ndarray:
-    """The polygon whose outline a sleeve edit redraws."""
-    return body.beyond_torso(side, armhole=0.11, seam=0.02)
 
 
 def neck_zone(body: Body) -> np.ndarray:

@@ -41,7 +41,7 @@ def blur(picture: np.ndarray, sigma: float) -> np.ndarray:
     return resized(cv2.GaussianBlur(resized(picture, small), (0, 0), 2), picture.shape)
 
 
-def mix(start: np.ndarray, end: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def mix(start: np.ndarray | float, end: np.ndarray | float, weight: np.ndarray) -> np.ndarray:
     """`start` where the (H, W) `weight` is 0, `end` where it is 1."""
     if max(np.ndim(start), np.ndim(end)) > weight.ndim:
         weight = weight[..., None]

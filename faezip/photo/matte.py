@@ -50,12 +50,12 @@ def matte(picture: np.ndarray, mask: np.ndarray) -> Matte:
     return Matte(alpha, front, back)
 
 
-def background_like(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Boolean: the pixels whose colour is common around the `mask` and rare within it."""
+def colour_odds(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """(H, W): how many times commoner each pixel's colour is within the `mask` than around it."""
     size, depth = np.sqrt(mask.sum()), signed_distance(mask)
     cells = (picture * 11.99).astype(int) @ [144, 12, 1]
     within, around = (
-        np.bincount(cells[where], minlength=12**3) / max(where.sum(), 1)
-        for where in (depth > 0.02 * size, (depth < -0.01 * size) & (depth > -0.15 * size))
+        np.bincount(cells[where], minlength=12**3) / max(where.sum(), 1) + 3e-4
+        for where in (depth > 0.02 * size, (depth < -0.01 * size) & (depth > -0.4 * size))
     )
-    return (around > 10 * within + 0.003)[cells]
+    return (within / around).astype(np.float32)[cells]

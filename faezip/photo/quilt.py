@@ -41,7 +41,7 @@ def quilt(detail: np.ndarray, hole: np.ndarray, source: np.ndarray, patch: float
     squares = patches**2
 
     places = np.argwhere(
-        sliding_window_view(wanted, (_PATCH, _PATCH)).any((2, 3))[::_STRIDE, ::_STRIDE]
+        sliding_window_view(wanted, (_PATCH, _PATCH))[::_STRIDE, ::_STRIDE].any((2, 3))
     )
     places *= _STRIDE
     nearness = signed_distance(known)[tuple((places + _PATCH // 2).T)]

@@ -82,6 +82,6 @@ def _reshaped_alpha(
     small = to_array(alpha.resize(before.shape[::-1]))
     behind = spread(small, (signed_distance(before) < -4).astype(np.float32), 4)
     reshaped = ramp(signed_distance(before != after), -6, -3)
-    new = mix(behind, np.float32(1), ramp(signed_distance(after), 0, 2))
+    new = mix(behind, 1, ramp(signed_distance(after), 0, 2))
     new_image, where = (to_image(values).resize(alpha.size) for values in (new, reshaped))
     return Image.composite(new_image, alpha, where), reshaped

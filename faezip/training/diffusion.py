@@ -25,11 +25,11 @@ def train_vae(data: ViewData, run: Run) -> list[float]:
     vae = resume_or_new(Autoencoder, "vae", run)
 
     def batch(rng: np.random.Generator) -> Batch:
-        """Two crops of each view, one of them transposed: made-up prints are few."""
+        """Two crops of each view."""
         pictures = data.batch(rng, 16)["pictures"]
         crops = [
             picture[:, y : y + _CROP, x : x + _CROP]
-            for picture in (*pictures, *pictures.mT)
+            for picture in (*pictures, *pictures)
             for y, x in [8 * rng.integers(-1, (SIZE - _CROP) // 8 + 2, size=2).clip(0, 8)]
         ]
         return {"pictures": torch.stack(crops).contiguous(memory_format=torch.channels_last)}
@@ -55,6 +55,7 @@ def train_vae(data: ViewData, run: Run) -> list[float]:
 def _vae_loss(vae: Autoencoder, batch: Batch) -> torch.Tensor:
     mean, log_variance = vae.posterior(batch["pictures"])
     latents = mean + (log_variance / 2).exp() * torch.randn_like(mean)
+    latents = latents + 0.04 * vae.deviation * torch.randn_like(mean)  # as a denoiser leaves them
     error = vae.reconstruct(latents) - batch["pictures"]
     edges = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
     divergence = (mean.square() + log_variance.exp() - log_variance - 1).mean() / 2
@@ -82,7 +83,7 @@ def train_denoiser(data: ViewData, vae: Autoencoder, run: Run) -> list[float]:
         for seed, view in enumerate(np.repeat(list(View), 8)):
             sample = data.sample(View(view), rng)
             z = torch.from_numpy(sample.z)
-            drawing = Painter(vae, model, seed).draw(sample.view, z, [sample.context])[0]
+            drawing = Painter(vae, model, seed).draw(sample.view, z, sample.context)
             pictures += [sample.picture, drawing.picture]
         return _sheet(pictures)
 

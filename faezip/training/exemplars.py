@@ -11,7 +11,8 @@ from faezip.faenet.attributes import LABELS, TARGETS
 from faezip.faenet.body import LEFT, RIGHT, Body, filled
 from faezip.faenet.cloth import folds, separate
 from faezip.faenet.features import swatch_frame
-from faezip.faenet.finder import Finder, Sighting, outline
+from faezip.faenet.finder import SHOULDER, Finder, Sighting
+from faezip.faenet.outline import outline
 from faezip.faenet.views import SIZE
 from faezip.photo.arrays import blur, luma, resized
 from faezip.training.cache import Arrays
@@ -24,8 +25,9 @@ EXEMPLARS_FILE = Path(__file__).with_name("exemplars.csv")
 #: How many to choose for a label of which exemplars.csv lists none of the photos.
 _UNLISTED = {"neckline": 12, "sleeve": 12, "category": 2, "pattern": 6}
 _SWATCHES = 300
+_OPENING_SHADE = 0.3
 _CONTRAST = {"neckline": 0.17, "sleeve": 0.11}  # the root mean square of the shading
-_BODY_WIDTH = {"neckline": 150, "sleeve": 90}  # pixels: about that of each view
+_BODY_WIDTH = {"neckline": 150, "sleeve": 120}  # pixels: about that of each view
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,9 @@ def _exemplar(
     name: str, row: int, label: str, layers: np.ndarray, landmarks: np.ndarray
 ) -> Exemplar:
     """Scaled for its view. Its shading is evened in strength, and fades beyond the part taught."""
+    if label == "sleeveless":  # its strap ends short of where a sleeved top's shoulder would
+        landmarks = landmarks.copy()
+        landmarks[SHOULDER] += np.outer([-0.07, 0.07], Body(landmarks).axes.matrix[:, 0])
     scale = (260 if name == "pattern" else 160) / max(layers.shape)
     if name in _BODY_WIDTH:
         scale = _BODY_WIDTH[name] / Body(landmarks).width
@@ -102,7 +107,7 @@ def _exemplar(
     body = Body(landmarks * (shape / layers.shape[:2])[::-1])
     layers = resized(layers, tuple(shape))
     if name in _BODY_WIDTH:
-        parts = [body.beyond_torso(side, armhole=0.14, seam=0.05) for side in (LEFT, RIGHT)]
+        parts = [body.beyond_torso(side, armhole=True, seam=0.05) for side in (LEFT, RIGHT)]
         if name == "neckline":
             parts = [body.neckline(0.11)]
         near = np.max([filled(part, layers.shape) for part in parts], 0)
@@ -110,4 +115,10 @@ def _exemplar(
         contrast = np.sqrt(np.average(layers[..., 0] ** 2, weights=cloth + 1e-9))
         gain = np.clip(_CONTRAST[name] / (contrast + 1e-6), 0.5, 2.5)
         layers[..., 0] *= gain * blur(near, 0.03 * body.width)
+        if label in (
+            "round",
+            "v",
+        ):  # laid flat, the inside of the back is hard to tell from the front
+            opening = filled(body.opening(pointed=label == "v"), layers.shape)
+            layers[..., 0] -= _OPENING_SHADE * blur(opening, 0.012 * body.width)
     return Exemplar(row, label, layers, body)

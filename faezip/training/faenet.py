@@ -15,6 +15,7 @@ from faezip.faenet.attributes import COLOR, PATTERN, TARGETS
 from faezip.faenet.decision import DecisionModule
 from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.finder import Finder
+from faezip.photo.arrays import to_lab
 from faezip.training.diffusion import train_denoiser, train_vae
 from faezip.training.encoder import train_encoder
 from faezip.training.encoder_data import Examples, printed_examples, real_examples
@@ -25,7 +26,7 @@ from faezip.training.photos import LabelledPhoto
 from faezip.training.view_data import ViewData
 
 MODELS = ("finder", "encoder", "vae", "denoiser")
-_COLOUR_POOL = 16
+_COLOUR_POOL = 12
 
 
 def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> None:
@@ -42,10 +43,10 @@ def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> N
         train_encoder(examples, run)
     encoder = AttributeEncoder.from_pretrained(run.output / "encoder")
     with torch.no_grad():
-        z, logits, _ = encoder(examples.features)
+        z = encoder(examples.features).z.numpy()
     shapes, prints = exemplars(finder, photos, examples, run), swatches(finder, photos, run)
-    data = ViewData(examples, z.numpy(), shapes, prints)
-    pools = data.pools() | {"color": _colour_pools(examples, z, logits["color"].log_softmax(1))}
+    data = ViewData(examples, z, shapes, prints)
+    pools = data.pools() | {"color": _colour_pools(examples, z)}
     save(_decision_module(pools), run.output / "decision")
     write_index(run.output, pipeline.FaeNetPipeline.__name__, pipeline.MODELS)
     if "vae" in models:
@@ -79,15 +80,20 @@ def _check(models: Sequence[str], run: Run) -> None:
         )
 
 
-def _colour_pools(
-    examples: Examples, z: torch.Tensor, certainty: torch.Tensor
-) -> dict[str, np.ndarray]:
-    """For each colour, the z of the plain garments that are most surely of it."""
+def _colour_pools(examples: Examples, z: np.ndarray) -> dict[str, np.ndarray]:
+    """For each colour, the z of plain garments in its usual shades, far from any other name's."""
+    rows = np.flatnonzero((examples.labels[:, PATTERN] == 0) & (examples.labels[:, COLOR] >= 0))
+    labels = examples.labels[rows, COLOR].numpy()
+    lab = to_lab(examples.features["ground"][rows].numpy())
+    weights = np.bincount(labels)[labels] ** -0.5
     pools = {}
-    for index, label in enumerate(TARGETS["color"]):
-        rows = torch.nonzero(examples.labels[:, COLOR] == index)[:, 0]
-        score = certainty[rows, index] - (examples.labels[rows, PATTERN] != 0).float()
-        pools[label] = z[rows[score.argsort(descending=True)[:_COLOUR_POOL]], COLOR].numpy()
+    for index, name in enumerate(TARGETS["color"]):
+        own = labels == index
+        near = weights * np.exp(-((lab[own, None] - lab) ** 2).sum(-1) / 160)
+        alike = near[:, own].sum(1)
+        exposed = np.abs(lab[own, 0] - 49) < 40  # crushed blacks and blown whites show no folds
+        best = np.argsort(-(alike**0.06) * alike / near.sum(1) - exposed)[:_COLOUR_POOL]
+        pools[name] = z[rows[own][best], COLOR]
     return pools
 
 

@@ -25,8 +25,8 @@ from faezip.faenet.finder import (
     Sighting,
     look,
     main_parts,
-    outline,
 )
+from faezip.faenet.outline import outline
 from faezip.photo.frame import Frame
 from faezip.training.cache import Arrays, per_photo
 from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new

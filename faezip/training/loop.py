@@ -1,4 +1,4 @@
-"""The one training loop: on accelerate, seeded, resumable, with a progress bar and sample sheets."""
+"""The one training loop: on accelerate, seeded, resumable, with progress and sample sheets."""
 
 import json
 from collections.abc import Callable

@@ -7,7 +7,6 @@ in another photo's colour, so the denoiser meets every kind of z and no tie betw
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import torch
 
@@ -15,9 +14,9 @@ from faezip.faenet import views
 from faezip.faenet.attributes import ATTRIBUTES, COLOR, LABELS, PATTERN, TARGETS
 from faezip.faenet.body import RIGHT, Body
 from faezip.faenet.cloth import dye
-from faezip.faenet.finder import ARMPIT, HEM, NECK, SHOULDER, THROAT, bounds
+from faezip.faenet.finder import NECK, SHOULDER, THROAT, bounds
 from faezip.faenet.views import SIZE, View
-from faezip.photo.arrays import resized
+from faezip.photo.bend import Bend
 from faezip.photo.frame import Frame
 from faezip.training.encoder_data import Examples
 from faezip.training.exemplars import Exemplar
@@ -25,11 +24,11 @@ from faezip.training.loop import Batch
 from faezip.training.prints import designs
 
 _SHARES = {
-    View.GARMENT: 0.14,
-    View.SLEEVE: 0.23,
+    View.GARMENT: 0.18,
+    View.SLEEVE: 0.17,
     View.NECK: 0.28,
-    View.CLOTH: 0.31,
-    View.FOLDS: 0.04,
+    View.CLOTH: 0.34,
+    View.FOLDS: 0.03,
 }
 
 
@@ -131,42 +130,29 @@ class ViewData:
         if view == View.CLOTH:
             tile = views.swatch(self.designs[thing].on(ground))
             return Sample(view, tile, views.no_context(), z)
-        return self._close_up(view, self.exemplars[name][thing], z, rng)
+        exemplar = self.exemplars[name][thing]
+        return _sleeve(exemplar, z) if view == View.SLEEVE else self._neck(exemplar, z, rng)
 
-    def _close_up(
-        self, view: View, exemplar: Exemplar, z: np.ndarray, rng: np.random.Generator
-    ) -> Sample:
-        """The exemplar's sleeve or neck, refitted to another garment's shoulders and sides."""
+    def _neck(self, exemplar: Exemplar, z: np.ndarray, rng: np.random.Generator) -> Sample:
+        """On another garment's shoulders. The neck itself holds still, to be learnt sharply."""
+        own, axes = exemplar.body.points, exemplar.body.axes
         other = self.bodies[rng.integers(len(self.bodies))].points
-        own = exemplar.body.points
         points = own + rng.uniform(0.3, 1) * (other - own) + rng.normal(0, 0.01, own.shape)
-        body = Body(exemplar.body.axes.to_picture(points))
-        start, end = _pins(own), _pins(points)
-        zone: np.ndarray | None
-        if view == View.SLEEVE:
-            frame, zone = body.sleeve_frame(RIGHT), views.sleeve_zone(body, RIGHT)
-            stiffness = 0.04
-            if exemplar.label == "sleeveless":
-                end[SHOULDER, 0] *= 0.88
-        else:
-            # The neck itself holds still, to be learnt sharply; only the shoulders slope anew.
-            frame = exemplar.body.neck_frame(hood=exemplar.label == "hood")
-            zone = views.neck_zone(body) if rng.random() < 0.88 else None
-            stiffness = 0.01
-            still = np.array([*own[NECK], own[THROAT], [0, 0], [0, -0.2], [0, -0.6]])
-            tips = points[SHOULDER] + [0, rng.normal(0, 0.03)]
-            slopes, moved = (
-                np.concatenate([own[NECK] + k * (ends - own[NECK]) for k in (0.35, 0.7, 1.0)])
-                for ends in (own[SHOULDER], tips)
-            )
-            start, end = np.concatenate([still, slopes]), np.concatenate([still, moved])
-        shading, alpha = np.moveaxis(_bent(exemplar, start, end, frame, stiffness), -1, 0)
-        return Sample(view, views.undyed(shading, alpha), views.context(alpha, frame, zone), z)
+        still = np.array([*own[NECK], own[THROAT], [0, 0], [0, -0.2], [0, -0.6]])
+        wanted, actual = (
+            np.concatenate([still, *(own[NECK] + k * (tips - own[NECK]) for k in (0.35, 0.7, 1))])
+            for tips in (points[SHOULDER] + [0, rng.normal(0, 0.03)], own[SHOULDER])
+        )
+        frame = exemplar.body.neck_frame(hood=exemplar.label == "hood")
+        bend = Bend(frame, axes.to_picture(wanted), axes.to_picture(actual))
+        shading, alpha = np.moveaxis(bend.cut(exemplar.layers, SIZE), -1, 0)
+        zone = views.neck_zone(Body(axes.to_picture(points))) if rng.random() < 0.88 else None
+        return Sample(View.NECK, views.undyed(shading, alpha), views.context(alpha, frame, zone), z)
 
     def _real_cloth(self, z: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sample:
         row, swatch = self.swatches[rng.integers(len(self.swatches))]
         z[PATTERN] = self.z[row, PATTERN]
-        swatch = np.rot90(swatch, rng.integers(4)).astype(np.float32)
+        swatch = np.rot90(swatch, int(rng.integers(4))).astype(np.float32)
         dyed = swatch[..., :3] + swatch[..., 3:] * (ground - self.grounds[row])
         return Sample(View.CLOTH, views.swatch(dyed.clip(0, 1)), views.no_context(), z)
 
@@ -179,7 +165,7 @@ class ViewData:
         )
 
     def _garment(self, z: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sample:
-        """Any exemplar within a given outline, or one of a few that are to be drawn from nothing."""
+        """Any exemplar within a given outline, or one of a few to be drawn from nothing."""
         outlined = rng.random() < 0.6
         choices = self.exemplars["color" if outlined else "category"]
         exemplar = choices[rng.integers(len(choices))]
@@ -199,23 +185,7 @@ def _stretched(frame: Frame, rng: np.random.Generator) -> Frame:
     return Frame.of(frame.to_picture(0.5 - warp.sum(1) / 2), across, down)
 
 
-def _bent(
-    exemplar: Exemplar, start: np.ndarray, end: np.ndarray, frame: Frame, stiffness: float
-) -> np.ndarray:
-    """`frame` of the exemplar's layers, bent so that (N, 2) body points `start` fall on `end`."""
-    axes = exemplar.body.axes
-    start, end = axes.to_picture(start), axes.to_picture(end)
-    steps = (np.arange(-1, 17) + 0.5) / 16
-    grid = frame.to_picture(np.stack(np.meshgrid(steps, steps), -1))
-    weights = (((grid[:, :, None] - end) ** 2).sum(-1) / axes.side**2 + stiffness) ** -2
-    places = grid + weights @ (start - end) / weights.sum(-1, keepdims=True) - 0.5
-    cell = SIZE // 16
-    places = resized(places.astype(np.float32), (SIZE + 2 * cell,) * 2)[cell:-cell, cell:-cell]
-    return cv2.remap(exemplar.layers, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
-
-
-def _pins(points: np.ndarray) -> np.ndarray:
-    """The landmarks to bend by. The waist stands in for the hem, so sleeves keep their length."""
-    sides = points[HEM] - points[ARMPIT]
-    waist = points[ARMPIT] + 0.6 * sides / np.maximum(np.hypot(*sides.T), 0.3)[:, None]
-    return np.concatenate([points[NECK], points[SHOULDER], points[ARMPIT], waist])
+def _sleeve(exemplar: Exemplar, z: np.ndarray) -> Sample:
+    frame = exemplar.body.sleeve_frame(RIGHT, exemplar.layers[..., 1] > 0.5)
+    shading, alpha = np.moveaxis(frame.cut(exemplar.layers, SIZE), -1, 0)
+    return Sample(View.SLEEVE, views.undyed(shading, alpha), views.no_context(), z)

@@ -16,6 +16,7 @@ from faezip.web.photo_box import PREVIEW_SIDE, Held, PhotoBox, Updates
 
 if TYPE_CHECKING:
     from faezip.faenet.garment import Garment
+    from faezip.faenet.pipeline import FaeNetResult
 
 KEEP = "keep"
 GARMENTS_KEPT = 4  # for all visitors together: one of 12 MP takes about 50 MB
@@ -132,7 +133,7 @@ class FaeNetTab:
             lambda garment: self.pipeline.transfer(garment, donor, taken, seed=whole_seed(seed)),
         )
 
-    def _show(self, photo: Held, edit: Callable[["Garment"], Any]) -> Updates:
+    def _show(self, photo: Held, edit: Callable[["Garment"], "FaeNetResult"]) -> Updates:
         """Run `edit` on the garment and show its result, unless the photo changed meanwhile."""
         path, garment = photo.path, self.photo.garment(photo)
         result = edit(garment)

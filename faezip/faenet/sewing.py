@@ -1,0 +1,96 @@
+"""Give a scene a new outline: its own cloth where it grew, and background where it shrank."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from faezip.faenet.cloth import dye, faded, folds
+from faezip.faenet.finder import main_parts
+from faezip.faenet.scene import Scene
+from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance, spread
+from faezip.photo.quilt import quilt
+
+
+def sewn(
+    scene: Scene, mask: np.ndarray, free: np.ndarray, redrawn: np.ndarray, shading: np.ndarray
+) -> Scene:
+    """The scene with the outline `mask`, which differs from the old one only where `free`.
+
+    New cloth goes where the outline grew and where `redrawn` (H, W) says so, under `shading`.
+    """
+    size = scene.size
+    near = ramp(signed_distance(free), -0.02 * size, 0)
+    soft = blur(mask.astype(np.float32), 0.003 * size + 0.5)
+    mask = main_parts(np.where(near > 0, soft > 0.5, mask))
+    if not mask.any():
+        return scene
+    depth = signed_distance(scene.mask)
+    alpha = ramp(blur(signed_distance(mask), 1.2), -1, 1)
+    rim = near * ramp(depth, 0.015 * size + 1, 0.008 * size)  # the old edge, and all beyond it
+    redrawn = np.maximum(redrawn, rim)
+    touched = np.maximum(near, redrawn * (depth > 0))
+
+    flat = _own_cloth(scene, (redrawn > 0) & (signed_distance(mask) > -3))
+    rounding = 0.1 * near * ramp(signed_distance(mask), 0.012 * size + 1, 0)
+    cloth = mix(scene.picture, flat, redrawn)
+    if scene.printed_all_over:
+        cloth = faded(cloth, shading, size)
+    garment = dye(cloth, shading * _contrast(scene) - rounding)
+    behind = _background(scene, alpha, near)
+    picture = mix(mix(behind, garment, alpha), scene.picture, (1 - touched) * ramp(depth, 5, 2))
+    grain = np.where(mask, 1 - redrawn, 1 - near * ramp(depth, -0.06 * size, -0.03 * size))
+    return replace(scene, picture=picture.clip(0, 1), mask=mask, detail=scene.detail * grain)
+
+
+def _contrast(scene: Scene) -> float:
+    """Folds must be deeper to show on dark or printed cloth, and fainter to pass on pale."""
+    by_tone = np.interp(luma(scene.cloth.ground), [0.05, 0.2, 0.5, 0.85], [1.8, 1.35, 1.1, 0.8])
+    return float(by_tone) * (1.25 if scene.printed_all_over else 1)
+
+
+def _own_cloth(scene: Scene, hole: np.ndarray) -> np.ndarray:
+    """The garment's cloth, without folds, carried on into `hole`: its print, or else its weave."""
+    cloth, size = scene.cloth, scene.size
+    inner = signed_distance(scene.mask) > 0.02 * size
+    source = inner & ~hole if (inner & ~hole).sum() > 0.1 * size**2 else inner
+    if scene.printed_all_over:
+        tone = spread(scene.picture, source.astype(np.float32), 0.2 * size)
+        return tone + quilt(scene.picture - tone, hole, source, 0.16 * size)
+    plain = ramp(blur(cloth.cover, 0.01 * size), 0.9, 0.99)
+    lit = source * plain * ramp(np.abs(folds(cloth.shading, scene.mask)), 0.4, 0.15) + 1e-6 * inner
+    tone = spread(cloth.bare, lit, 0.045 * size)
+    tone = mix(
+        spread(cloth.bare, lit, 0.2 * size), tone, ramp(signed_distance(source), -0.4 * size, 0)
+    )
+    weave = cloth.bare - blur(cloth.bare, 0.004 * size + 0.8)
+    busy = blur(np.abs(luma(weave)), 0.008 * size + 1)
+    calm = (
+        source & (plain > 0.5) & (busy <= 1.6 * np.median(busy[source]) + 1e-4)
+        if source.any()
+        else source
+    )
+    return tone + quilt(weave, hole, calm, 0.1 * size)
+
+
+def _background(scene: Scene, alpha: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """What lies behind the outline `alpha`: the old cloth and its shadow gone, a new one cast."""
+    size, picture = scene.size, scene.picture
+    depth, new_depth = signed_distance(scene.mask), signed_distance(alpha > 0.5)
+    gone = scene.mask & (new_depth < -0.008 * size - 1)
+    shadow = ramp(signed_distance(gone), -0.075 * size, -0.04 * size)
+    fringe = near * ramp(depth, -0.014 * size - 2, -0.007 * size - 1)
+    hole = np.maximum(shadow, fringe)
+    source = (depth < -0.035 * size) & (hole == 0)
+    if not source.any():
+        source = depth <= depth.min()
+    tone = spread(picture, source.astype(np.float32), 0.06 * size)
+    floor = tone + quilt(picture - tone, (hole > 0) & (new_depth < 3), source, 0.2 * size)
+
+    beside = (depth < -0.007 * size - 1) & (depth > -0.02 * size - 2)
+    ratio = (luma(picture) + 0.05)[beside] / (luma(tone) + 0.05)[beside]
+    strength = np.clip(3 * (1 - np.mean(ratio)), 0, 0.6) if beside.any() else 0
+    cast = 1 - np.float32(strength) * blur(alpha, 0.014 * size)
+    grown = ramp(
+        signed_distance((alpha > 0.5) & (depth < -0.015 * size)), -0.06 * size, -0.03 * size
+    )
+    return mix(picture * mix(1, cast, grown)[..., None], floor * cast[..., None], hole)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import safetensors.torch
 from diffusers.configuration_utils import ConfigMixin
 from diffusers.models.modeling_utils import ModelMixin
 from diffusers.utils.constants import SAFETENSORS_WEIGHTS_NAME
 from huggingface_hub import snapshot_download
-from safetensors.torch import save_file
 
 from faezip.errors import FaezipError
 
@@ -53,7 +53,7 @@ def opened(source: str | Path | None, method: str, revision: str | None = None) 
 
 
 def save(model: Model, folder: Path) -> None:
-    """Write half-precision weights. They replace the old ones whole, so a kill loses none."""
+    """Write half-precision weights. Each file is drafted first, so a kill leaves it whole."""
     config = json.loads(model.to_json_string())
     config.pop("_name_or_path", None)  # where it was loaded from is no part of it
     weights = {
@@ -61,10 +61,18 @@ def save(model: Model, folder: Path) -> None:
         for name, tensor in model.state_dict().items()
     }
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / model.config_name).write_text(json.dumps(config, indent=2) + "\n")
-    draft = folder / "weights.part"
-    save_file(weights, draft, {"format": "pt"})
-    draft.replace(folder / SAFETENSORS_WEIGHTS_NAME)
+    contents = {
+        model.config_name: (json.dumps(config, indent=2) + "\n").encode(),
+        SAFETENSORS_WEIGHTS_NAME: safetensors.torch.save(weights, {"format": "pt"}),
+    }
+    for name, content in contents.items():
+        (folder / f"{name}.part").write_bytes(content)
+    for name in contents:
+        (folder / f"{name}.part").replace(folder / name)
+
+
+def has_weights(folder: Path) -> bool:
+    return (folder / SAFETENSORS_WEIGHTS_NAME).exists()
 
 
 def write_index(folder: Path, pipeline: str, models: dict[str, type[Model]]) -> None:

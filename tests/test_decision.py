@@ -62,5 +62,11 @@ def test_algorithm_2_refuses_what_either_garment_lacks(photo, source, why):
 
 
 def test_a_label_that_the_weights_never_saw_is_named():
-    with pytest.raises(FaezipError, match="no photo whose neckline is hood"):
+    with pytest.raises(FaezipError, match="no plain garment whose neckline is hood"):
         DecisionModule({"neckline": {"v": 2}}).by_label(SHIRT, {"neckline": "hood"}, 0)
+
+
+def test_a_z_outside_the_pools_finds_its_nearest():
+    wanted = DECISION.pool("neckline", "high")[2]
+    label, z = DECISION.nearest("neckline", wanted + 0.3)
+    assert (label, z.tolist()) == ("high", wanted.tolist())

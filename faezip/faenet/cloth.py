@@ -57,12 +57,12 @@ def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:
 
     expected = (ground + _FLARE) * np.exp(shading)[..., None] - _FLARE
     tint = np.linalg.norm((to_lab(smooth) - to_lab(expected.clip(0, 1)))[..., 1:], axis=-1)
-    tint /= (7 + 0.25 * float(np.hypot(*to_lab(ground)[1:]))) * (1.6 if solid else 1)
+    tint /= (7 + 0.18 * float(np.hypot(*to_lab(ground)[1:]))) * (1.9 if solid else 1)
     same_hue = ramp(tint, 1.8, 1.0)
     lighting = spread(shading, inner * same_hue * ramp(np.abs(shading), 0.6, 0.3), size / 10)
     lighter = shading - lighting
     dark = float(ramp(luma(ground), 0.4, 0.1))  # sheen shows most on dark cloth
-    same_tone = ramp(lighter, 0.85, 0.6) if solid else ramp(lighter - 0.2 * dark, 0.48, 0.2)
+    same_tone = ramp(lighter, 0.85, 0.6) if solid else ramp(lighter - 0.2 * dark, 0.38, 0.2)
     if not solid:
         same_tone *= ramp(lighter, -0.55, -0.33)
     alike = same_hue * same_tone

@@ -53,7 +53,7 @@ class DecisionModule(Model):
             pool = self.pool(name, label)
             if not len(pool):
                 raise FaezipError(
-                    f"These weights were trained on no photo whose {name} is {label}."
+                    f"These weights were trained on no plain garment whose {name} is {label}."
                     " Choose another label, or train with some."
                 )
             index = ATTRIBUTES.index(name)
@@ -68,6 +68,13 @@ class DecisionModule(Model):
             _require(source, name, " in the source photo")
             z[ATTRIBUTES.index(name)] = source.z[ATTRIBUTES.index(name)]
         return z
+
+    def nearest(self, attribute: str, z: torch.Tensor) -> tuple[str, torch.Tensor]:
+        """The target label and pooled z that are most like one projection `z`."""
+        pooled = [
+            (label, row) for label in TARGETS[attribute] for row in self.pool(attribute, label)
+        ]
+        return min(pooled, key=lambda pair: float(pair[1].dist(z)), default=("other", z))
 
 
 def _require(reading: Reading, attribute: str, where: str) -> None:

@@ -108,4 +108,6 @@ def _read(encoder: AttributeEncoder, parts: dict[str, np.ndarray]) -> Reading:
     for name, logit in zip(TARGETS, presence[0], strict=True):
         if logit < 0:
             labels[name] = None
+    if labels["category"] in ("trousers", "skirt", "shoes"):
+        labels["sleeve"] = labels["neckline"] = None
     return Reading(z[0], labels, parts["ground"])

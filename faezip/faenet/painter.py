@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 
 from faezip.diffusion import ddim
 from faezip.diffusion.autoencoder import Autoencoder
@@ -79,6 +80,8 @@ class Painter:
         """The paper's edit: invert `picture` under its own z, and sample under the new one."""
         predict = _Predictor(self.denoiser, view, z_before, context)
         start = ddim.invert(predict, self.vae.encode(to_batch([picture])), times(self.steps))
+        if view == View.GARMENT:  # the broad part of an inversion holds on to the old colour
+            start = ddim.Inversion(_fine(start.noise), [_fine(x) for x in start.corrections])
         return self._sample(view, z_after, context, start)
 
     def _sample(
@@ -88,3 +91,7 @@ class Painter:
         *_, latents = ddim.sample(predict, start.noise, times(self.steps), start.corrections)
         [picture] = from_batch(self.vae.decode(latents))
         return Drawing(picture, torch.stack(predict.maps).mean(0).numpy())
+
+
+def _fine(latents: torch.Tensor) -> torch.Tensor:
+    return latents - F.avg_pool2d(latents, 5, stride=1, padding=2, count_include_pad=False)

@@ -15,13 +15,13 @@ from faezip.backbones.sam import Sam
 from faezip.diffusion.autoencoder import Autoencoder
 from faezip.errors import FaezipError
 from faezip.faenet import recut, reprint
-from faezip.faenet.attributes import ATTRIBUTES, TARGETS
+from faezip.faenet.attributes import ATTRIBUTES, NECKLINE, PATTERN, TARGETS
 from faezip.faenet.decision import DecisionModule
 from faezip.faenet.denoiser import Denoiser
 from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.finder import Finder
 from faezip.faenet.garment import Garment
-from faezip.faenet.painter import Painter
+from faezip.faenet.painter import Drawing, Painter
 from faezip.faenet.recolour import recolour
 from faezip.photo.files import Photo, open_photo
 
@@ -104,9 +104,10 @@ class FaeNetPipeline:
         except FaezipError as error:
             raise FaezipError(f"The source photo cannot be used. {error}") from error
         z = self.decision.by_source(garment.reading, donor.reading, names)
-        return self._render(
-            garment, z, {name: str(donor.labels[name]) for name in names}, seed, donor
-        )
+        labels = {name: str(donor.labels[name]) for name in names}
+        if labels.get("neckline") == "other":  # the denoiser has learnt no such neck
+            labels["neckline"], z[NECKLINE] = self.decision.nearest("neckline", z[NECKLINE])
+        return self._render(garment, z, labels, seed, donor)
 
     def _render(
         self,
@@ -116,21 +117,25 @@ class FaeNetPipeline:
         seed: int,
         donor: Garment | None = None,
     ) -> FaeNetResult:
-        """Cut first and dye after, so that new sleeves and collars take the new cloth too."""
+        """Dye, cut, then print, so that new sleeves and collars take the new cloth too."""
         painter = Painter(self.vae, self.denoiser, seed)
         scene, maps = garment.scene, {}
+        cut = "sleeve" in labels or "neckline" in labels
+        if "color" in labels and "pattern" not in labels:
+            scene, maps["color"] = recolour(scene, painter, garment.reading, z)
+        if "pattern" in labels and cut and scene.pattern != "solid":
+            scene, _ = reprint.reprint(scene, self._plain_swatch(painter, z), "solid", painter, z)
         if "sleeve" in labels:
             scene, maps["sleeve"] = recut.new_sleeves(scene, painter, z)
         if "neckline" in labels:
             scene, maps["neckline"] = recut.new_neckline(scene, painter, z, labels["neckline"])
         if "pattern" in labels:
             if donor and labels["pattern"] not in TARGETS["pattern"]:
-                swatch = reprint.borrowed_swatch(donor.scene, painter, donor.reading.z, z)
+                plain = self._plain_swatch(painter, z)
+                swatch = reprint.borrowed_swatch(donor.scene, painter, donor.reading.z, z, plain)
             else:
                 swatch = reprint.new_swatch(painter, z)
             scene, maps["pattern"] = reprint.reprint(scene, swatch, labels["pattern"], painter, z)
-        elif "color" in labels:
-            scene, maps["color"] = recolour(scene, painter, garment.reading, z)
 
         workspace, before = garment.workspace, garment.scene.mask
         image, mask = workspace.put_back(scene.picture, scene.detail, before, scene.mask)
@@ -140,6 +145,11 @@ class FaeNetPipeline:
             weights = layers[ATTRIBUTES.index(name)]
             attention[name] = workspace.spread_out(weights / (weights.max() + 1e-9))
         return FaeNetResult(image, mask, attention)
+
+    def _plain_swatch(self, painter: Painter, z: torch.Tensor) -> Drawing:
+        z = z.clone()
+        z[PATTERN] = self.decision.pool("pattern", "solid")[0]
+        return reprint.new_swatch(painter, z)
 
 
 def _check_request(names: Collection[str], seed: int) -> None:

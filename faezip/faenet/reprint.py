@@ -21,15 +21,28 @@ _TILE = 0.36  # of the garment's size
 
 
 def new_swatch(painter: Painter, z: torch.Tensor) -> Drawing:
-    return painter.draw(View.CLOTH, z, views.no_context())
+    """Along each axis on which it repeats twice, its halves cover for each other's edges."""
+    drawing = painter.draw(View.CLOTH, z, views.no_context())
+    tile, own = drawing.picture, np.sin(np.pi * (np.arange(SIZE) + 0.5) / SIZE) ** 2
+    for axis, weight in enumerate((own[:, None], own[None])):
+        shifted = np.roll(tile, SIZE // 2, axis)
+        if np.quantile(np.abs(shifted - tile).max(-1), 0.96) < 0.16:
+            tile = mix(shifted, tile, weight)
+    return replace(drawing, picture=tile)
 
 
 def borrowed_swatch(
-    source: Scene, painter: Painter, z_source: torch.Tensor, z: torch.Tensor
+    source: Scene, painter: Painter, z_source: torch.Tensor, z: torch.Tensor, plain: Drawing
 ) -> Drawing:
-    """A print too singular for z to name: invert the source's own, and redraw it under `z`."""
+    """A print too singular for z to name: invert the source's own, and redraw it under `z`.
+
+    Inversion holds on to some of the old ground colour, so that is trimmed to a `plain` swatch's.
+    """
     swatch = views.swatch(swatch_frame(source.mask).cut(source.matte.front, SIZE))
-    return painter.redraw(View.CLOTH, swatch, views.no_context(), z_source, z)
+    drawing = painter.redraw(View.CLOTH, swatch, views.no_context(), z_source, z)
+    tile, bare = drawing.picture[..., :3], swatch_frame(source.mask).cut(source.cloth.cover, SIZE)
+    drift = spread(tile, bare**2 + 1e-6, 6) - plain.picture[..., :3].mean((0, 1))
+    return replace(drawing, picture=views.swatch((tile - bare[..., None] * drift).clip(0, 1)))
 
 
 def reprint(scene: Scene, swatch: Drawing, label: str, painter: Painter, z: torch.Tensor) -> Edit:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from faezip.errors import FaezipError
 from faezip.faenet.cloth import dye, faded, folds
 from faezip.faenet.finder import main_parts
 from faezip.faenet.scene import Scene
@@ -82,7 +83,12 @@ def _background(scene: Scene, alpha: np.ndarray, near: np.ndarray) -> np.ndarray
     hole = np.maximum(shadow, fringe)
     source = (depth < -0.035 * size) & (hole == 0)
     if not source.any():
-        source = depth <= depth.min()
+        source = depth < 0
+    if not source.any():
+        raise FaezipError(
+            "The garment fills the whole photo, so there is no background to put around a new"
+            " sleeve or neckline. Use a photo with a margin."
+        )
     tone = spread(picture, source.astype(np.float32), 0.06 * size)
     floor = tone + quilt(picture - tone, (hole > 0) & (new_depth < 3), source, 0.2 * size)
 

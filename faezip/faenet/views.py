@@ -56,9 +56,10 @@ def undyed(shading: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 
 def drawn_shading(view: np.ndarray) -> np.ndarray:
-    """The inverse of `undyed`."""
+    """The inverse of `undyed`, sharpened, since it will be enlarged."""
     grey = (2 * view[..., :3].mean(-1) - 1) / np.maximum(view[..., 3], 0.6)
-    return np.arctanh(grey.clip(-0.93, 0.93)) / 1.5
+    shading = np.arctanh(grey.clip(-0.93, 0.93)) / 1.5
+    return shading + 0.6 * (shading - blur(shading, 1.2))
 
 
 def neck_zone(body: Body) -> np.ndarray:

@@ -44,8 +44,8 @@ def matte(picture: np.ndarray, mask: np.ndarray) -> Matte:
 
     # Codecs bleed colour a pixel or two past an edge, both ways.
     square = np.ones((3, 3))
-    pure_front = cv2.erode(ramp(alpha, 0.85, 1), square)
-    pure_back = cv2.erode(ramp(alpha, 0.3, 0.05), square)
+    pure_front = cv2.erode(ramp(alpha, 0.85, 1), square) + 1e-6 * alpha
+    pure_back = cv2.erode(ramp(alpha, 0.3, 0.05), square) + 1e-6 * (1 - alpha)
     front, back = (mix(spread(picture, pure, 1), picture, pure) for pure in (pure_front, pure_back))
     return Matte(alpha, front, back)
 

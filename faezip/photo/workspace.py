@@ -5,7 +5,7 @@ from typing import Self
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from faezip.photo.arrays import (
     mix,
@@ -50,7 +50,7 @@ class Workspace:
         change = np.abs(edited - self.picture).max(-1)
         if part.mode == "RGBA":
             alpha, reshaped = _reshaped_alpha(part.getchannel("A"), before, after)
-            patch.putalpha(alpha)
+            patch = _off_white(patch, alpha)
             change += reshaped
         mask = self.spread_out(ramp(cv2.dilate(change, np.ones((5, 5))), 0.002, 0.008))
         result = self.photo.copy()
@@ -73,6 +73,12 @@ class Workspace:
         whole = Image.new("L", self.photo.size)
         whole.paste(part, self.box)
         return whole
+
+
+def _off_white(patch: Image.Image, alpha: Image.Image) -> Image.Image:
+    """The RGBA picture that looks like `patch` when seen against white."""
+    darkness = Image.merge("RGBa", (*ImageOps.invert(patch).split(), alpha)).convert("RGBA")
+    return Image.merge("RGBA", (*ImageOps.invert(darkness.convert("RGB")).split(), alpha))
 
 
 def _reshaped_alpha(

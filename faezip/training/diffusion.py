@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from PIL import Image
 
-from faezip.checkpoints import save
+from faezip.checkpoints import has_weights, save
 from faezip.diffusion.autoencoder import Autoencoder
 from faezip.diffusion.schedule import Estimate, noised, to_velocity
 from faezip.faenet.denoiser import Denoiser
@@ -14,7 +14,7 @@ from faezip.faenet.views import SIZE, View, from_batch
 from faezip.photo.arrays import mix, to_image
 from faezip.photo.sheet import contact_sheet
 from faezip.precision import fast_dtype
-from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new, steps_done
+from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new
 from faezip.training.view_data import ViewData
 
 _CROP = 64
@@ -40,7 +40,7 @@ def train_vae(data: ViewData, run: Run) -> list[float]:
         return _sheet(from_batch(both))
 
     recipe = Recipe("vae", batch, _vae_loss, steps=4000, sheet=sheet)
-    if steps_done(run.output / "vae") and steps_done(run.output / "denoiser"):
+    if has_weights(run.output / "vae") and has_weights(run.output / "denoiser"):
         vae.encoder.requires_grad_(False)  # the denoiser depends on these latents
         return fit(vae, recipe, run)
     losses = fit(vae, recipe, run)

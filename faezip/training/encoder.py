@@ -4,11 +4,12 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
+from faezip.checkpoints import has_weights
 from faezip.faenet.attributes import ATTRIBUTES, LABELS, TARGETS
 from faezip.faenet.encoder import DETAILS, AttributeEncoder
 from faezip.faenet.features import LEARNT, PARTS
 from faezip.training.encoder_data import NO_LABEL, NOT_PRESENT, Examples
-from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new, steps_done
+from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new
 
 _DROPOUT = 0.65
 _REBUILD_WEIGHTS = {"color": 10.0, "sleeve": 1.0, "pattern": 1.5, "neckline": 1.0}
@@ -17,7 +18,7 @@ _Z_NOISE = {"color": 0.03, "sleeve": 0.2, "pattern": 0.15, "neckline": 0.2, "cat
 
 def train_encoder(examples: Examples, run: Run, reversal: float = 1.0) -> AttributeEncoder:
     encoder = resume_or_new(AttributeEncoder, "encoder", run, reversal=reversal)
-    if not steps_done(run.output / "encoder"):
+    if not has_weights(run.output / "encoder"):
         _standardise(encoder, examples)
     rarity = {}
     for name, labels in zip(ATTRIBUTES, examples.labels.T, strict=True):

@@ -65,11 +65,16 @@ def printed_examples(finder: Finder, photos: Sequence[LabelledPhoto], run: Run) 
         seen = sighting(finder, picture, look(backbone(), picture, seen.frame))
         return features(backbone(), picture, seen) | {"design": np.array([design])}
 
-    found = per_sighting("printed", finder, plain, run, compute)
+    rounds = -(-count // len(plain)) if plain else 0  # a few photos wear several designs each
+    found = [
+        arrays
+        for turn in range(rounds)
+        for arrays in per_sighting(f"printed-{turn}", finder, plain, run, compute)
+    ]
     used = [int(arrays["design"][0]) for arrays in found]
     labels = [
         p.labels | {"pattern": designs()[d].label, "color": UNKNOWN}
-        for p, d in zip(plain, used, strict=True)
+        for p, d in zip(plain * rounds, used, strict=True)
     ]
     return _examples(found, labels, used)
 

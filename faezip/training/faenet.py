@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from faezip.checkpoints import opened, save, write_index
+from faezip.checkpoints import has_weights, opened, save, write_index
 from faezip.diffusion.autoencoder import Autoencoder
 from faezip.errors import FaezipError
 from faezip.faenet import pipeline
@@ -21,7 +21,7 @@ from faezip.training.encoder import train_encoder
 from faezip.training.encoder_data import Examples, printed_examples, real_examples
 from faezip.training.exemplars import exemplars, swatches
 from faezip.training.finder import train_finder
-from faezip.training.loop import Run, steps_done
+from faezip.training.loop import Run
 from faezip.training.photos import LabelledPhoto
 from faezip.training.view_data import ViewData
 
@@ -32,8 +32,15 @@ _COLOUR_POOL = 12
 def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> None:
     """Train `models`, each from its weights in `run.output` if it has any there."""
     photos = [photo for photo in photos if photo.split == "train"]
-    if not photos:
-        raise FaezipError("labels.csv lists no photo whose split is train.")
+    if not any(
+        p.labels["pattern"] == "solid" and p.labels["color"] in TARGETS["color"] for p in photos
+    ):
+        raise FaezipError(
+            "labels.csv lists no training photo with a solid pattern and a color. Add some: plain"
+            " garments teach the shapes and the colours."
+        )
+    if not hasattr(torch.optim, "Muon"):
+        raise FaezipError("Training needs torch 2.9 or later. Upgrade torch.")
     _check(models, run)
     if "finder" in models:
         train_finder(photos, run)
@@ -46,8 +53,9 @@ def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> N
         z = encoder(examples.features).z.numpy()
     shapes, prints = exemplars(finder, photos, examples, run), swatches(finder, photos, run)
     data = ViewData(examples, z, shapes, prints)
-    pools = data.pools() | {"color": _colour_pools(examples, z)}
-    save(_decision_module(pools), run.output / "decision")
+    if "denoiser" in models or "encoder" in models:
+        pools = data.pools() | {"color": _colour_pools(examples, z)}
+        save(_decision_module(pools), run.output / "decision")
     write_index(run.output, pipeline.FaeNetPipeline.__name__, pipeline.MODELS)
     if "vae" in models:
         train_vae(data, run)
@@ -58,21 +66,23 @@ def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> N
 def start_from(source: str | Path | None, fresh: Sequence[str], run: Run) -> None:
     """Copy the models that `run.output` lacks from `source`, but for those to train `fresh`."""
     for name in fresh:
-        if steps_done(run.output / name):
+        if has_weights(run.output / name):
             raise FaezipError(
                 f"{run.output} already holds a trained {name}. Resume it without --from-scratch,"
                 " or name a new --output."
             )
     with opened(source, "faenet") as folder:
         for name in pipeline.MODELS:
-            if name not in fresh and not (run.output / name).exists():
+            if name in fresh:  # its empty folder keeps a resumed run from copying one in
+                (run.output / name).mkdir(parents=True, exist_ok=True)
+            elif not (run.output / name).exists():
                 shutil.copytree(folder / name, run.output / name)
 
 
 def _check(models: Sequence[str], run: Run) -> None:
     """A denoiser knows only the z and the latents that it was trained on."""
-    new_latents = "vae" in models and not steps_done(run.output / "vae")
-    stranded = "denoiser" not in models and steps_done(run.output / "denoiser")
+    new_latents = "vae" in models and not has_weights(run.output / "vae")
+    stranded = "denoiser" not in models and has_weights(run.output / "denoiser")
     if stranded and ("encoder" in models or new_latents):
         raise FaezipError(
             "A changed encoder or a new vae would no longer match the denoiser. Add --model"

@@ -15,7 +15,7 @@ from PIL import Image
 from torch import nn
 from tqdm.auto import tqdm
 
-from faezip.checkpoints import Model, save
+from faezip.checkpoints import Model, has_weights, save
 from faezip.precision import fast_dtype
 from faezip.training.optimisers import Optimiser
 
@@ -63,7 +63,7 @@ class _Objective(nn.Module):
 
 def resume_or_new(kind: type[M], name: str, run: Run, **config: Any) -> M:
     """The model saved under `run.output`, or a seeded new one."""
-    if steps_done(run.output / name):
+    if has_weights(run.output / name):
         return kind.from_pretrained(run.output / name, use_safetensors=True)
     torch.manual_seed(run.seed)
     return kind(**config)

@@ -167,7 +167,7 @@ class ViewData:
     def _garment(self, z: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sample:
         """Any exemplar within a given outline, or one of a few to be drawn from nothing."""
         outlined = rng.random() < 0.6
-        choices = self.exemplars["color" if outlined else "category"]
+        choices = (not outlined and self.exemplars["category"]) or self.exemplars["color"]
         exemplar = choices[rng.integers(len(choices))]
         z[COLOR + 1 :] = self.z[exemplar.row, COLOR + 1 :]
         frame = Frame.around(bounds(exemplar.layers[..., 1] > 0.5), views.GARMENT_MARGIN)

@@ -37,11 +37,11 @@ class Example:
 
 
 EXAMPLES = {
-    "blue-t-shirt": Example("top", "blue", "oak", 1, sleeve="short"),
-    "red-striped-sweater": Example("top", "red", "linen", 3, pattern="striped"),
-    "green-polo": Example("top", "green", "linen", 1, sleeve="short", neckline="collar"),
+    "blue-t-shirt": Example("top", "blue", "oak", 5, sleeve="short"),
+    "red-striped-sweater": Example("top", "red", "linen", 4, pattern="striped"),
+    "green-polo": Example("top", "green", "linen", 2, sleeve="short", neckline="collar"),
     "yellow-hoodie": Example("top", "yellow", "slate", 5, neckline="hood"),
-    "navy-floral-top": Example("top", "navy", "oak", 3, "sleeveless", "round", "floral"),
+    "navy-floral-top": Example("top", "navy", "oak", 5, "sleeveless", "round", "floral"),
     "trousers": Example("trousers", "beige", "slate", 5),
 }
 

@@ -108,9 +108,11 @@ def _emphasis(scene: Scene, shading: np.ndarray) -> np.ndarray:
     if not scene.neckline:
         return 0.5 * fine.clip(-0.4, 0.1)
     neck = blur(filled(body.neckline(0.08), shape), 0.03 * size)
-    emphasis = ((0.5 + 1.5 * neck) * fine).clip(-0.5, 0.1)
+    emphasis = ((0.5 + 1.5 * neck) * fine).clip(-0.5, 0.1) * ramp(shading, -0.8, -0.3)
     if scene.neckline in ("round", "v") and not scene.printed_all_over:
-        emphasis -= 0.25 * blur(filled(body.opening(scene.neckline == "v"), shape), 0.006 * size)
+        opening = blur(filled(body.opening(scene.neckline == "v"), shape), 0.006 * size)
+        darkness = -np.average(shading + emphasis, weights=opening * scene.mask + 1e-9)
+        emphasis -= opening * float(np.clip(0.3 - darkness, 0, 0.25))
     return emphasis
 
 

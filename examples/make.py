@@ -21,8 +21,16 @@ from faezip.faenet.painter import Painter
 from faezip.faenet.views import View
 from faezip.photo.arrays import blur, mix, ramp, resized, spread, to_image
 from faezip.photo.frame import Frame
+from faezip.photo.sheet import contact_sheet
 
 SHAPE = (800, 720)
+README_EDITS = [
+    ("color", "red"),
+    ("sleeve", "long"),
+    ("pattern", "checked"),
+    ("neckline", "collar"),
+]
+README_BOX = (0, 50, 720, 770)
 
 
 @dataclass(frozen=True)
@@ -99,3 +107,8 @@ if __name__ == "__main__":
     pipeline = FaeNetPipeline.from_pretrained()
     for name, each in EXAMPLES.items():
         picture(pipeline, each).save(Path(__file__).with_name(f"{name}.jpg"), quality=92)
+    shirt = pipeline.analyze(Path(__file__).with_name("blue-t-shirt.jpg"))
+    edits = [pipeline.edit(shirt, seed=1, **{name: label}).image for name, label in README_EDITS]
+    contact_sheet(
+        [shirt.image.crop(README_BOX), *(e.crop(README_BOX) for e in edits)], 5, 300
+    ).save(Path(__file__).parents[1] / "docs" / "edits.jpg", quality=90)

@@ -87,7 +87,7 @@ def train_denoiser(data: ViewData, vae: Autoencoder, run: Run) -> list[float]:
             pictures += [sample.picture, drawing.picture]
         return _sheet(pictures)
 
-    recipe = Recipe("denoiser", batch, _denoiser_loss, 14000, 1.5e-3, sheet=sheet, save_every=1000)
+    recipe = Recipe("denoiser", batch, _denoiser_loss, 11000, 1.5e-3, sheet=sheet, save_every=1000)
     return fit(denoiser, recipe, run)
 
 

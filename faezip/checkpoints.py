@@ -22,7 +22,7 @@ FORMAT = 1
 class Model(ModelMixin, ConfigMixin):
     """The base of every model that this project trains."""
 
-    config_name = "config.json"
+    config_name = "config.json"  # type: ignore[assignment]
 
 
 @contextmanager

@@ -123,6 +123,11 @@ class Body:
         armpit, hem, out = self.points[ARMPIT][side], self.points[HEM][side], np.array([0.15, 0])
         return self.axes.to_picture(np.array([armpit - out, armpit + out, hem + out, hem - out]))
 
+    def under_hem(self, side: int) -> np.ndarray:
+        """The polygon below a corner of the hem, where a drawn sleeve brings some torso with it."""
+        wedge = np.array([[-0.2, -0.3], [0, -0.3], [0.1, -0.02], [0.1, 1], [-0.2, 1]])
+        return self.axes.to_picture(self.points[HEM][side] + wedge * [_outward(side), 1])
+
     def sleeve(self, side: int, mask: np.ndarray) -> np.ndarray:
         """The part of a boolean `mask` that hangs from one armhole: no bulge of the torso."""
         beyond = mask & (filled(self.beyond_torso(side, seam=-0.03), mask.shape) > 0)

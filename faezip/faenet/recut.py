@@ -36,7 +36,7 @@ def new_sleeves(scene: Scene, painter: Painter, z: torch.Tensor) -> Edit:
         cleared = (filled(body.beyond_seam(side, scene.mask), shape) > 0) & (old > -0.45)
         as_drawn = ramp(signed_distance(armhole) / width, -0.18, -0.02) * zone
         torso = mix(signed_distance(mask & ~cleared), signed_distance(alpha > 0.5), as_drawn) > 0
-        sleeve = (alpha > 0.5) & (new > -0.03)
+        sleeve = (alpha > 0.5) & (new > -0.03) & (filled(body.under_hem(side), shape) == 0)
         moved = signed_distance((torso | sleeve) != mask) > -0.012 * width
         mask, free = torso | sleeve, free | moved | sleeve | (armhole & zone)
         shading += shade * ramp(signed_distance(sleeve | armhole), -0.05 * width, 0)

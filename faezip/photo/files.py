@@ -31,7 +31,7 @@ _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, str
 _JPEG = {"format": "JPEG", "quality": 95, "subsampling": "4:4:4"}
 _TIFF = {"format": "TIFF", "compression": "tiff_adobe_deflate"}
 _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "PNG"},
+    ".png": {"format": "PNG", "compress_level": 1},  # the default takes longer than the edit
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".webp": {"format": "WEBP", "quality": 95},

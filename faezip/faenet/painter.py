@@ -59,7 +59,6 @@ class Painter:
     vae: Autoencoder
     denoiser: Denoiser
     seed: int
-    steps: int = STEPS
 
     @torch.no_grad()
     def draw(self, view: View, z: torch.Tensor, context: np.ndarray) -> Drawing:
@@ -79,7 +78,7 @@ class Painter:
     ) -> Drawing:
         """The paper's edit: invert `picture` under its own z, and sample under the new one."""
         predict = _Predictor(self.denoiser, view, z_before, context)
-        start = ddim.invert(predict, self.vae.encode(to_batch([picture])), times(self.steps))
+        start = ddim.invert(predict, self.vae.encode(to_batch([picture])), times(STEPS))
         if view == View.GARMENT:  # the broad part of an inversion holds on to the old colour
             start = ddim.Inversion(_fine(start.noise), [_fine(x) for x in start.corrections])
         return self._sample(view, z_after, context, start)
@@ -88,7 +87,7 @@ class Painter:
         self, view: View, z: torch.Tensor, context: np.ndarray, start: ddim.Inversion
     ) -> Drawing:
         predict = _Predictor(self.denoiser, view, z, context)
-        *_, latents = ddim.sample(predict, start.noise, times(self.steps), start.corrections)
+        *_, latents = ddim.sample(predict, start.noise, times(STEPS), start.corrections)
         [picture] = from_batch(self.vae.decode(latents))
         return Drawing(picture, torch.stack(predict.maps).mean(0).numpy())
 

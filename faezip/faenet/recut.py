@@ -49,7 +49,7 @@ def new_sleeves(scene: Scene, painter: Painter, z: torch.Tensor) -> Edit:
 
 def new_neckline(scene: Scene, painter: Painter, z: torch.Tensor, label: str) -> Edit:
     body, shape = scene.body, scene.mask.shape
-    frame, zone = body.neck_frame(hood=label == "hood"), views.neck_zone(body)
+    frame, zone = body.neck_frame(), views.neck_zone(body)
     if label == "hood":  # where the photo has no room, it lies flatter
         headroom = body.landmarks[NECK, 1].mean() / body.width
         frame = body.neck_frame(hood=True, height=np.clip(headroom / 0.55, 0.7, 1))
@@ -61,7 +61,7 @@ def new_neckline(scene: Scene, painter: Painter, z: torch.Tensor, label: str) ->
     # Along the shoulders, the drawn outline eases into the photo's own.
     easing = ramp(signed_distance(free), -0.07 * body.width, 0) * ~chest
     easing *= np.maximum(free, frame.paste(views.VIGNETTE, shape).clip(0, 1))
-    mask = mix(signed_distance(scene.mask), signed_distance(drawn), easing) > 0
+    mask = mix(scene.depth, signed_distance(drawn), easing) > 0
     mask, free = mask | (drawn & free), free | (mask != scene.mask)
     old_neck = signed_distance(
         filled(body.neckline(0.09 if scene.neckline in ("collar", "hood") else 0.03), shape) > 0

@@ -38,9 +38,10 @@ def borrowed_swatch(
 
     Inversion holds on to some of the old ground colour, so that is trimmed to a `plain` swatch's.
     """
-    swatch = views.swatch(swatch_frame(source.mask).cut(source.matte.front, SIZE))
+    frame = swatch_frame(source.mask)
+    swatch = views.swatch(frame.cut(source.matte.front, SIZE))
     drawing = painter.redraw(View.CLOTH, swatch, views.no_context(), z_source, z)
-    tile, bare = drawing.picture[..., :3], swatch_frame(source.mask).cut(source.cloth.cover, SIZE)
+    tile, bare = drawing.picture[..., :3], frame.cut(source.cloth.cover, SIZE)
     drift = spread(tile, bare**2 + 1e-6, 6) - plain.picture[..., :3].mean((0, 1))
     return replace(drawing, picture=views.swatch((tile - bare[..., None] * drift).clip(0, 1)))
 
@@ -96,7 +97,7 @@ def _draped(scene: Scene, shading: np.ndarray) -> np.ndarray:
                 arm &= signed_distance(sleeve) > -0.05 * size
                 turned[arm] = places[arm] * 1j * np.exp(-1j * np.angle(along))
     relief = spread(shading, scene.mask, 0.012 * size).clip(-0.4, 0.3)
-    bulge = np.sqrt(blur(signed_distance(scene.mask).clip(0), 0.02 * size) / size)
+    bulge = np.sqrt(blur(scene.depth.clip(0), 0.02 * size) / size)
     turned += size * ((0.03 + 0.045j) * relief - 0.035j * bulge)
     return np.dstack([turned.real, turned.imag])
 
@@ -120,7 +121,7 @@ def _shading_around_prints(scene: Scene, painter: Painter, z: torch.Tensor) -> n
     """The cloth's shading, with drawn folds in place of any print, which must leave no ghost."""
     size, shading = scene.size, scene.cloth.shading
     busy = blur(np.abs(shading - blur(shading, 0.008 * size)), 0.02 * size)
-    chest = ramp(signed_distance(scene.mask), 0.04 * size, 0.09 * size)
+    chest = ramp(scene.depth, 0.04 * size, 0.09 * size)
     if scene.neckline:
         chest *= 1 - filled(scene.body.neckline(0.03), shading.shape)
     faint = chest * ramp(busy / (np.quantile(busy[scene.mask], 0.2) + 0.002), 1.5, 2.2)
@@ -147,5 +148,5 @@ def _hidden_shading(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarr
         neck = views.drawn_shading(painter.draw(View.NECK, z, context).picture)
         shading += frame.paste(neck * views.VIGNETTE, shape)
     lighting = spread(scene.cloth.shading, scene.cloth.cover * scene.mask + 1e-6, 0.1 * size)
-    rounding = 0.14 * ramp(signed_distance(scene.mask), 0.035 * size, -0.01 * size)
+    rounding = 0.14 * ramp(scene.depth, 0.035 * size, -0.01 * size)
     return shading + 0.6 * (lighting - np.median(lighting[scene.mask])).clip(-0.4, 0.25) - rounding

@@ -7,6 +7,7 @@ import numpy as np
 
 from faezip.faenet.body import Body
 from faezip.faenet.cloth import Cloth, separate
+from faezip.photo.arrays import signed_distance
 from faezip.photo.matte import Matte, matte
 
 
@@ -27,6 +28,11 @@ class Scene:
     @property
     def printed_all_over(self) -> bool:
         return self.pattern not in ("solid", "graphic")
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """(H, W) pixels from the outline: positive inside, negative outside."""
+        return signed_distance(self.mask)
 
     @cached_property
     def matte(self) -> Matte:

@@ -25,14 +25,14 @@ def sewn(
     mask = main_parts(np.where(near > 0, soft > 0.5, mask))
     if not mask.any():
         return scene
-    depth = signed_distance(scene.mask)
-    alpha = ramp(blur(signed_distance(mask), 1.2), -1, 1)
+    depth, new_depth = scene.depth, signed_distance(mask)
+    alpha = ramp(blur(new_depth, 1.2), -1, 1)
     rim = near * ramp(depth, 0.015 * size + 1, 0.008 * size)  # the old edge, and all beyond it
     redrawn = np.maximum(redrawn, rim)
     touched = np.maximum(near, redrawn * (depth > 0))
 
-    flat = _own_cloth(scene, (redrawn > 0) & (signed_distance(mask) > -3))
-    rounding = 0.1 * near * ramp(signed_distance(mask), 0.012 * size + 1, 0)
+    flat = _own_cloth(scene, (redrawn > 0) & (new_depth > -3))
+    rounding = 0.1 * near * ramp(new_depth, 0.012 * size + 1, 0)
     cloth = mix(scene.picture, flat, redrawn)
     if scene.printed_all_over:
         cloth = faded(cloth, shading, size)
@@ -52,7 +52,7 @@ def _contrast(scene: Scene) -> float:
 def _own_cloth(scene: Scene, hole: np.ndarray) -> np.ndarray:
     """The garment's cloth, without folds, carried on into `hole`: its print, or else its weave."""
     cloth, size = scene.cloth, scene.size
-    inner = signed_distance(scene.mask) > 0.02 * size
+    inner = scene.depth > 0.02 * size
     source = inner & ~hole if (inner & ~hole).sum() > 0.1 * size**2 else inner
     if scene.printed_all_over:
         tone = spread(scene.picture, source.astype(np.float32), 0.2 * size)
@@ -76,7 +76,7 @@ def _own_cloth(scene: Scene, hole: np.ndarray) -> np.ndarray:
 def _background(scene: Scene, alpha: np.ndarray, near: np.ndarray) -> np.ndarray:
     """What lies behind the outline `alpha`: the old cloth and its shadow gone, a new one cast."""
     size, picture = scene.size, scene.picture
-    depth, new_depth = signed_distance(scene.mask), signed_distance(alpha > 0.5)
+    depth, new_depth = scene.depth, signed_distance(alpha > 0.5)
     gone = scene.mask & (new_depth < -0.008 * size - 1)
     shadow = ramp(signed_distance(gone), -0.075 * size, -0.04 * size)
     fringe = near * ramp(depth, -0.014 * size - 2, -0.007 * size - 1)

@@ -1,5 +1,6 @@
 """Where weights live. Each model is a config.json and safetensors, by diffusers' conventions."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import safetensors.torch
+import torch
 from diffusers.configuration_utils import ConfigMixin
 from diffusers.models.modeling_utils import ModelMixin
 from diffusers.utils.constants import SAFETENSORS_WEIGHTS_NAME
@@ -69,6 +71,14 @@ def save(model: Model, folder: Path) -> None:
         (folder / f"{name}.part").write_bytes(content)
     for name in contents:
         (folder / f"{name}.part").replace(folder / name)
+
+
+def fingerprint(model: torch.nn.Module) -> str:
+    """The SHA-256 of a model's weights at half precision, which saving and loading keep."""
+    digest = hashlib.sha256()
+    for _, tensor in sorted(model.state_dict().items()):
+        digest.update(tensor.cpu().half().numpy().tobytes())
+    return digest.hexdigest()
 
 
 def has_weights(folder: Path) -> bool:

@@ -10,3 +10,8 @@ def fast_dtype(device: torch.device | str = "cpu") -> torch.dtype:
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def autocast() -> torch.autocast:
+    """Run float32 weights on the CPU in `fast_dtype`."""
+    return torch.autocast("cpu", enabled=fast_dtype() == torch.bfloat16)

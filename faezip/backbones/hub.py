@@ -1,15 +1,12 @@
 """Fetch an outside model."""
 
-from typing import Any, TypeVar
-
-from transformers import PreTrainedModel
+from typing import Any
 
 from faezip.errors import FaezipError
 
-M = TypeVar("M", bound=PreTrainedModel)
 
-
-def pretrained(kind: type[M], name: str, revision: str, **options: Any) -> M:
+def pretrained(kind: Any, name: str, revision: str, **options: Any) -> Any:
+    """`kind` is a class of transformers or of diffusers."""
     try:
         return kind.from_pretrained(name, revision=revision, use_safetensors=True, **options)
     except OSError as error:

@@ -36,6 +36,18 @@ def from_velocity(x: torch.Tensor, velocity: torch.Tensor, t: torch.Tensor | flo
     return Estimate(signal * x - noise * velocity, noise * x + signal * velocity)
 
 
+def from_noise(x: torch.Tensor, epsilon: torch.Tensor, t: torch.Tensor | float) -> Estimate:
+    """The clean part is P_t(ε). It is undefined at t = 1."""
+    signal, noise = levels(t)
+    return Estimate((x - noise * epsilon) / signal, epsilon)
+
+
+def time_waves(t: torch.Tensor) -> torch.Tensor:
+    """(B,) times as the (B, 32) input of a network."""
+    angles = t[:, None] * torch.logspace(0, 1.7, 16, device=t.device)
+    return torch.cat([angles.cos(), angles.sin()], 1)
+
+
 def times(steps: int) -> list[float]:
     """From 1 down to 0."""
     return [1 - step / steps for step in range(steps + 1)]

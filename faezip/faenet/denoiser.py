@@ -7,28 +7,14 @@ from torch import nn
 
 from faezip.checkpoints import Model
 from faezip.diffusion.autoencoder import SCALE
-from faezip.diffusion.schedule import levels
+from faezip.diffusion.layers import Residual, attend, normalised
+from faezip.diffusion.schedule import levels, time_waves
 from faezip.faenet.attributes import ATTRIBUTES
 from faezip.faenet.encoder import Z_SIZE
 from faezip.faenet.views import ATTENDS, CONTEXT_SIZE, SIZE, View
 
 LATENT_SIZE = SIZE // SCALE
 _FOLD = CONTEXT_SIZE // LATENT_SIZE
-_HEAD = 32
-
-
-class _Residual(nn.Module):
-    def __init__(self, width: int, condition: int) -> None:
-        super().__init__()
-        self.first = nn.Conv2d(width, width, 3, padding=1)
-        self.modulation = nn.Linear(condition, 2 * width)
-        self.second = nn.Conv2d(width, width, 3, padding=1)
-        nn.init.zeros_(self.second.weight)
-
-    def forward(self, h: torch.Tensor, condition: torch.Tensor) -> torch.Tensor:
-        scale, shift = self.modulation(condition)[..., None, None].chunk(2, 1)
-        inner = self.first(F.silu(_normalised(h.movedim(1, -1)).movedim(-1, 1)))
-        return h + self.second(F.silu(inner * (1 + scale) + shift))
 
 
 class _Attention(nn.Module):
@@ -45,21 +31,11 @@ class _Attention(nn.Module):
     def forward(self, h: torch.Tensor, tokens: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Also returns each place's attention to each token, (B, 5, H, W)."""
         x = h.flatten(2).transpose(1, 2)
-        x = x + self.own_out(_attend(*self.own(_normalised(x)).chunk(3, -1))[0])
-        read, weights = _attend(self.query(_normalised(x)), *self.key_value(tokens).chunk(2, -1))
+        x = x + self.own_out(attend(*self.own(normalised(x)).chunk(3, -1))[0])
+        read, weights = attend(self.query(normalised(x)), *self.key_value(tokens).chunk(2, -1))
         x = x + self.cross_out(read)
         maps = weights.mean(1)
         return x.transpose(1, 2).unflatten(2, h.shape[2:]), maps.mT.unflatten(2, h.shape[2:])
-
-
-def _normalised(x: torch.Tensor) -> torch.Tensor:
-    return F.rms_norm(x, x.shape[-1:], eps=1e-5)
-
-
-def _attend(*query_key_value: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    query, key, value = (x.unflatten(-1, (-1, _HEAD)).transpose(1, 2) for x in query_key_value)
-    weights = (query @ key.mT / _HEAD**0.5).softmax(-1)
-    return (weights @ value).transpose(1, 2).flatten(2), weights
 
 
 class Denoiser(Model):
@@ -88,7 +64,7 @@ class Denoiser(Model):
 
         self.inward = nn.Conv2d(latent_channels + 2 * _FOLD**2, fine, 1)
         self.blocks = nn.ModuleList(
-            _Residual(width, condition)
+            Residual(width, condition)
             for width in (fine, middle, coarse, coarse, middle, middle, fine, fine)
         )
         self.attention = nn.ModuleList(_Attention(w, condition) for w in (coarse, middle))
@@ -121,8 +97,7 @@ class Denoiser(Model):
         tokens = torch.stack([embed(z[:, i]) for i, embed in enumerate(self.tokens)], 1)
         live = (self.attends[view] & given[:, None])[..., None]
         tokens = torch.where(live, tokens, self.null_tokens)
-        angles = t[:, None] * torch.logspace(0, 1.7, 16, device=t.device)
-        time = self.time(torch.cat([angles.cos(), angles.sin()], 1))
+        time = self.time(time_waves(t))
         c = self.summary(time + F.embedding(view, self.views) + tokens.sum(1))
 
         h = self.inward(torch.cat([x, F.pixel_unshuffle(2 * context - 1, _FOLD)], 1))

@@ -13,7 +13,7 @@ from faezip.faenet.painter import Painter
 from faezip.faenet.views import SIZE, View, from_batch
 from faezip.photo.arrays import mix, to_image
 from faezip.photo.sheet import contact_sheet
-from faezip.precision import fast_dtype
+from faezip.precision import autocast
 from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new
 from faezip.training.view_data import ViewData
 
@@ -68,7 +68,7 @@ def train_denoiser(data: ViewData, vae: Autoencoder, run: Run) -> list[float]:
 
     def batch(rng: np.random.Generator) -> Batch:
         batch = data.batch(rng, 48)
-        with torch.no_grad(), torch.autocast("cpu", enabled=fast_dtype() == torch.bfloat16):
+        with torch.no_grad(), autocast():
             batch["latents"] = vae.encode(batch.pop("pictures"))
         count = len(batch["z"])
         return batch | {

@@ -1,0 +1,32 @@
+"""The layers that both methods' U-Nets are built of."""
+
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+_HEAD = 32
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int, condition: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(width, width, 3, padding=1)
+        self.modulation = nn.Linear(condition, 2 * width)
+        self.second = nn.Conv2d(width, width, 3, padding=1)
+        nn.init.zeros_(self.second.weight)
+
+    def forward(self, h: torch.Tensor, condition: torch.Tensor) -> torch.Tensor:
+        scale, shift = self.modulation(condition)[..., None, None].chunk(2, 1)
+        inner = self.first(F.silu(normalised(h.movedim(1, -1)).movedim(-1, 1)))
+        return h + self.second(F.silu(inner * (1 + scale) + shift))
+
+
+def normalised(x: torch.Tensor) -> torch.Tensor:
+    return F.rms_norm(x, x.shape[-1:], eps=1e-5)
+
+
+def attend(*query_key_value: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Of (B, N, C) inputs. Also returns the (B, heads, N, keys) weights."""
+    query, key, value = (x.unflatten(-1, (-1, _HEAD)).transpose(1, 2) for x in query_key_value)
+    weights = (query @ key.mT / _HEAD**0.5).softmax(-1)
+    return (weights @ value).transpose(1, 2).flatten(2), weights

@@ -1,0 +1,66 @@
+"""Read a CSV file as spreadsheets save it."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from faezip.errors import FaezipError
+
+
+def rows(
+    table: Path, required: Sequence[str], optional: Sequence[str]
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each filled row below the header: its place, for messages, and its cells by column."""
+    header: list[str] = []
+    for number, cells in enumerate(_records(table, required), 1):
+        place = f"{table}, row {number}"
+        if not header:
+            if _is_header(cells, required):
+                header = _columns(cells, required, optional, place)
+        elif any(cells[len(header) :]):
+            raise FaezipError(f"{place} has more cells than the header. Remove the extra ones.")
+        elif any(cells):
+            yield place, dict(zip(header, cells + [""] * len(header), strict=False))
+
+
+def _is_header(cells: list[str], required: Sequence[str]) -> bool:
+    return sum(cell.strip().lower() in required for cell in cells) > 1
+
+
+def _columns(
+    cells: list[str], required: Sequence[str], optional: Sequence[str], place: str
+) -> list[str]:
+    header = [cell.lower().replace("colour", "color") for cell in cells]
+    if missing := [name for name in required if name not in header]:
+        raise FaezipError(f"{place}: the header lacks {', '.join(missing)}. Add what is missing.")
+    if repeated := [name for name in (*required, *optional) if header.count(name) > 1]:
+        raise FaezipError(f"{place}: the header repeats {', '.join(repeated)}. Keep one of each.")
+    return header
+
+
+def _records(table: Path, required: Sequence[str]) -> Iterator[list[str]]:
+    """Every row's trimmed cells, split at the separator that the header uses."""
+    try:
+        text = table.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise FaezipError(f"{table} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    except OSError as error:
+        raise FaezipError(
+            f"Cannot read {table}: {error.strerror}. Name a folder of images with a labels.csv."
+        ) from error
+    lines = text.replace('"', "").splitlines()
+    delimiter = next(
+        (d for line in lines for d in ",;\t" if _is_header(line.split(d), required)), None
+    )
+    if delimiter is None:
+        raise FaezipError(f"{table} has no header. Start it with the row {','.join(required)}.")
+    # Strict, or an unclosed quote would silently swallow the rows below it.
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows_read = 0
+    try:
+        for cells in reader:
+            yield [cell.strip() for cell in cells]
+            rows_read += 1
+    except csv.Error as error:
+        raise FaezipError(f"{table}, row {rows_read + 1}: {error}. Check its quotes.") from error

@@ -17,14 +17,15 @@ from torch import nn
 
 from faezip.checkpoints import Model
 from faezip.photo.frame import Frame
-from faezip.zip.face_pyramid import OUTSIDE, Pyramid, distinct, frame_of, moved
+from faezip.zip.face_pyramid import OUTSIDE, Pyramid, frame_of, groups, moved
 
 INNER = 0.85  # the part of a frame's side that the networks see
 VIEW, WINDOW = 48, 24  # its pixels, for the refiner and for the proposer
 _STRIDE = 4
 _FIRST_SEARCH = 400_000  # pixels in the finest level: enough for 80 px faces in a 2,000 px photo
 _PROPOSED, _MOST_PROPOSALS = -1.5, 96
-_NEEDED = (-3.0, -1.0, 1.5)  # the logit that survives each of the refiner's looks
+_NEEDED = (-3.0, 0.0, 3.0)  # the logit that survives each of the refiner's looks
+_ZOOMS = (0.76, 0.84, 0.92, 1.0, 1.09, 1.19)
 _UNITS = (4.0, 0.1, 0.1, 0.2, 0.4)  # of the outputs: the logit, then the step
 _MIRRORED = np.array([1, -1, 1, 1, -1])
 
@@ -74,7 +75,7 @@ class FaceFinder(Model):
                 poses, logits = self.refine(pyramid, poses, mirror=look > 0)
                 poses, logits = poses[logits > needed], logits[logits > needed]
             if len(poses):
-                frames = map(frame_of, poses[distinct(poses, logits)])
+                frames = [self._settled(pyramid, poses[face]) for face in groups(poses, logits)]
                 return sorted(frames, key=lambda frame: -frame.side)
         return []
 
@@ -98,7 +99,8 @@ class FaceFinder(Model):
             readings.append(reading.numpy()[rows, columns])
         poses, read = np.concatenate(windows), np.concatenate(readings)
         best = np.argsort(-read[:, 0])[: 4 * _MOST_PROPOSALS]
-        best = best[distinct(moved(poses[best], read[best, 1:]), read[best, 0], ratio=1.3)]
+        alike = groups(moved(poses[best], read[best, 1:]), read[best, 0], ratio=1.3)
+        best = best[[group[0] for group in alike]]
         return poses[best], read[best, 1:], read[best, 0]
 
     @torch.no_grad()
@@ -112,8 +114,13 @@ class FaceFinder(Model):
             read = (read + self.inspect(views.flip(2)).cpu().numpy() * _MIRRORED) / 2
         return moved(poses, read[:, 1:]), read[:, 0]
 
+    def _settled(self, pyramid: Pyramid, poses: np.ndarray) -> Frame:
+        """One face's frame from its poses. Scale is the least sure part, so several zooms vote."""
+        starts = poses.mean(0) * np.array([(1, zoom) for zoom in _ZOOMS])
+        return frame_of(self.refine(pyramid, starts, mirror=True)[0].mean(0))
+
     def _pixels(self, pictures: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(pictures).to(self.proposer[0].weight) / 255
+        return torch.from_numpy(pictures).to(next(self.parameters())) / 255
 
 
 def _layer(

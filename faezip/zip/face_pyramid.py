@@ -54,16 +54,17 @@ def moved(poses: np.ndarray, steps: np.ndarray) -> np.ndarray:
     )
 
 
-def distinct(poses: np.ndarray, scores: np.ndarray, ratio: float = np.inf) -> np.ndarray:
-    """The indices, best first, of the poses that no better one overlaps.
+def groups(poses: np.ndarray, scores: np.ndarray, ratio: float = np.inf) -> list[np.ndarray]:
+    """The indices of the best pose and of those that it overlaps, then likewise for the rest.
 
     Poses whose sides differ by more than `ratio` do not count as overlapping.
     """
     centres, sides = poses[:, 0], abs(poses[:, 1])
-    left, kept = np.argsort(-scores), []
+    left, found = np.argsort(-scores), []
     while len(left):
-        kept.append(best := left[0])
+        best = left[0]
         larger, smaller = np.maximum(sides[left], sides[best]), np.minimum(sides[left], sides[best])
-        apart = abs(centres[left] - centres[best]) > 0.35 * larger
-        left = left[apart | (larger > ratio * smaller)]
-    return np.array(kept, int)
+        apart = (abs(centres[left] - centres[best]) > 0.35 * larger) | (larger > ratio * smaller)
+        found.append(left[~apart])
+        left = left[apart]
+    return found

@@ -20,9 +20,9 @@ from faezip.zip.face_pyramid import Pyramid, moved
 
 _CLOSE_UP = 64
 _SCRAP_FACES, _BACKGROUNDS = 1200, 3000  # the most photos that clutter is made from
-_FACES, _ASKEW, _PROPOSED, _BELIEVED = 72, 10, 24, 22  # in each batch
+_FACES, _ASKEW, _PROPOSED, _BELIEVED = 88, 8, 16, 16  # in each batch
 _REACH = np.array([0.12, 0.12, 0.28, 0.72])  # the largest step that a proposal needs
-_STEP_WEIGHTS = (1.0, 1.0, 0.7, 0.6)
+_STEP_WEIGHTS = (1.0, 1.0, 1.0, 0.7)
 
 
 class _Mistakes:
@@ -62,7 +62,7 @@ def train_face_finder(
     mistakes = _Mistakes(finder, clutter)
 
     def batch(rng: np.random.Generator) -> Batch:
-        if not mistakes.proposed or rng.random() < 0.25:
+        if not mistakes.proposed or rng.random() < 0.15:
             mistakes.mine(rng)
         chosen = faces[rng.choice(len(faces), _FACES + _ASKEW, p=weights / weights.sum())]
         proposed, believed = mistakes.proposed, mistakes.believed
@@ -82,7 +82,7 @@ def train_face_finder(
         logits = [f"{logit:.0f}" for logit in finder.inspect(seen)[:, 0]]
         return contact_sheet([to_image(view) for view in seen.numpy()], 16, 2 * VIEW, logits)
 
-    return fit(finder, Recipe("face_finder", batch, _loss, 6000, 3e-3, 0.05, sheet, 2000), run)
+    return fit(finder, Recipe("face_finder", batch, _loss, 8000, 3e-3, 0.1, sheet, 2000), run)
 
 
 def _pictures(photos: Sequence[LabelledPhoto], longest: int, run: Run) -> list[np.ndarray]:
@@ -97,9 +97,9 @@ def _some(pool: deque[np.ndarray], count: int, rng: np.random.Generator) -> np.n
 
 
 def _steps(rng: np.random.Generator) -> np.ndarray:
-    """How far off each view of a batch is. Half of the faces are nearly aligned already."""
+    """How far off each view of a batch is. Most of the faces are nearly aligned already."""
     steps = rng.uniform(-1, 1, (_FACES + _ASKEW + _PROPOSED + _BELIEVED, 4)) * _REACH
-    steps[_FACES // 2 :] *= 0.3
+    steps[2 * _FACES // 5 :] *= 0.3
     turned, aside = np.array_split(steps[_FACES : _FACES + _ASKEW], 2)
     turned[:, 3] = rng.uniform(0.55, 1.45, len(turned)) * np.pi
     shifts = rng.uniform(0.35, 0.6, len(aside)) * np.exp(2j * np.pi * rng.random(len(aside)))

@@ -15,6 +15,7 @@ from faezip.zip.face_pyramid import OUTSIDE, frame_of
 TILE = 256
 _LUMA = np.array([0.299, 0.587, 0.114])
 _SKIN = np.array([1.25, 0.95, 0.78])
+_LANDMARKS_Y = -0.13  # the mean height of the eye corners and the nose, by which faces are aligned
 _PADDINGS = ("border", "reflection")
 
 
@@ -91,6 +92,8 @@ def views(
     line = ((torch.arange(VIEW) + 0.5) / VIEW - 0.5) * INNER
     x, y = (line - right) / growth.exp(), (line[:, None] - down) / growth.exp()
     x, y = _turned(x, y, -turn)  # from the close-up's centre, in its sides
+    stretch = uniform(-0.045, 0.045).exp()  # other proportions, which dlib would frame the same
+    x, y = x * stretch, (y - _LANDMARKS_Y) / stretch**2 + _LANDMARKS_Y
     grid = 2 * torch.stack([x * uniform(-1, 1).sign(), y], -1)[:, 0]
     sources, half = _channels_first(close_ups), count // 2
     pixels = torch.empty(count, 3, VIEW, VIEW)
@@ -110,7 +113,7 @@ def views(
     light = 0.07 * torch.randn(count, 3, 1, 1) + uniform(-1.1, 0.4, 0.4)
     light = light + smooth_noise(3) * uniform(0, 0.4, 0.5)
     pixels = (pixels.log() * uniform(-0.4, 0.35).exp() + light).exp() + uniform(0, 0.25, 0.2)
-    soft = rng.random(count) < 0.25
+    soft = torch.from_numpy(rng.random(count) < 0.25)
     small = F.interpolate(pixels[soft], int(rng.integers(22, 44)), mode="bilinear")
     pixels[soft] = F.interpolate(small, VIEW, mode="bilinear")
     pixels += torch.randn(3, VIEW, VIEW) * uniform(0, 0.03, 0.3)
@@ -133,7 +136,7 @@ def _channels_first(pictures: np.ndarray) -> torch.Tensor:
 
 
 def _any(pictures: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    return pictures[rng.integers(len(pictures))]
+    return pictures[int(rng.integers(len(pictures)))]
 
 
 def _piece(
@@ -152,11 +155,12 @@ def _colour(rng: np.random.Generator, low: float = 0, high: float = 255) -> list
 
 def _fur(rng: np.random.Generator) -> np.ndarray:
     """Noise at every scale between two colours: fur, cloud, rock or foliage."""
-    field, roughness = np.zeros((2, 2), np.float32), rng.uniform(0.45, 0.95)
+    field: np.ndarray = np.zeros((2, 2), np.float32)
+    roughness = rng.uniform(0.45, 0.95)
     for octave in range(2, 9):
         size = (2**octave, 2**octave)
         field = cv2.resize(field, size, interpolation=cv2.INTER_CUBIC)
-        field += rng.standard_normal(size, np.float32) * roughness**octave
+        field = field + rng.standard_normal(size, np.float32) * roughness**octave
     shades = (128 + field * (rng.uniform(20, 90) / field.std())).clip(0, 255).astype(np.uint8)
     palette = np.linspace(_colour(rng, 0, 130), _colour(rng, 110), 256).astype(np.uint8)
     return cv2.applyColorMap(shades, palette[:, None])
@@ -190,10 +194,10 @@ def _muzzle(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
             cv2.ellipse(marked, (centre, (width * side, height * side), 0), colour, -1, cv2.LINE_AA)
 
     apart, eye, nose = rng.uniform(0.14, 0.22), rng.uniform(0.08, 0.2), rng.uniform(0.02, 0.18)
-    spot(0, nose + 0.08, *rng.uniform(0.2, 0.45, 2), _colour(rng, 100))
+    spot(0, nose + 0.08, rng.uniform(0.2, 0.45), rng.uniform(0.2, 0.45), _colour(rng, 100))
     spot(0, nose + rng.uniform(0.08, 0.16), rng.uniform(0.1, 0.3), 0.02, _colour(rng, 0, 90))
     marked[:] = cv2.addWeighted(blur(marked, 3), 0.6, picture, 0.4, 0)
-    spot(0, nose, *rng.uniform(0.06, 0.16, 2), _colour(rng, 0, 150))
+    spot(0, nose, rng.uniform(0.06, 0.16), rng.uniform(0.06, 0.16), _colour(rng, 0, 150))
     height = eye * rng.uniform(0.7, 1)
     spot(apart, -0.16, eye, height, _colour(rng, 0, 50))
     spot(apart, -0.16, 0.8 * eye, 0.8 * height, _colour(rng, 0, 170))

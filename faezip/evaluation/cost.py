@@ -8,23 +8,24 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 from time import perf_counter
-from typing import Any
+from typing import Any, Literal
 
-from faezip import FaeNetPipeline, FaezipError
+import faezip
 
 CORES = 2
-Edit = tuple[str, dict[str, str]]  # a photo's file, and the labels to ask for
+Edit = tuple[str, Any]  # a photo's file, and what to ask for: FAE-Net's labels, or ZIP's text
+Method = Literal["faenet", "zip"]
 
 
 def measure_cost(
-    checkpoints: str | Path | None, edits: Sequence[Edit], seed: int
+    checkpoints: str | Path | None, edits: Sequence[Edit], seed: int, method: Method = "faenet"
 ) -> dict[str, Any]:
     """The cost of `edits` with the weights that `from_pretrained(checkpoints)` loads."""
-    job = {"checkpoints": checkpoints and str(checkpoints), "edits": edits, "seed": seed}
+    job = [checkpoints and str(checkpoints), edits, seed, method]
     finished = subprocess.run(
         [sys.executable, "-m", __name__, json.dumps(job)],
         env={**os.environ, "OMP_NUM_THREADS": str(CORES), "CUDA_VISIBLE_DEVICES": ""},
@@ -34,15 +35,25 @@ def measure_cost(
     return json.loads(finished.stdout.splitlines()[-1])
 
 
-def _measure_here(checkpoints: str | None, edits: Sequence[Edit], seed: int) -> dict[str, Any]:
+def _load(checkpoints: str | None, seed: int, method: Method) -> Callable[[str, Any], object]:
+    if method == "zip":
+        zp = faezip.ZipPipeline.from_pretrained(checkpoints)
+        return lambda file, text: zp.edit(file, text, seed=seed)
+    fae = faezip.FaeNetPipeline.from_pretrained(checkpoints)
+    return lambda file, labels: fae.edit(file, **labels, seed=seed)
+
+
+def _measure_here(
+    checkpoints: str | None, edits: Sequence[Edit], seed: int, method: Method
+) -> dict[str, Any]:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
-    pipeline = FaeNetPipeline.from_pretrained(checkpoints)
+    edit = _load(checkpoints, seed, method)
     seconds = []
-    for file, labels in edits:
+    for file, request in edits:
         start = perf_counter()
         try:
-            pipeline.edit(file, **labels, seed=seed)
-        except FaezipError:
+            edit(file, request)
+        except faezip.FaezipError:
             continue  # a refusal is quick, and would flatter the times
         seconds.append(perf_counter() - start)
     # Not getrusage: its peak starts from that of the process that launched this one.
@@ -56,4 +67,4 @@ def _measure_here(checkpoints: str | None, edits: Sequence[Edit], seed: int) -> 
 
 
 if __name__ == "__main__":
-    print(json.dumps(_measure_here(**json.loads(sys.argv[1]))))
+    print(json.dumps(_measure_here(*json.loads(sys.argv[1]))))

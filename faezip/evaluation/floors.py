@@ -9,6 +9,13 @@ PROBE_ALLOWANCE = 0.10  # above a probe that is given only the true label
 SECONDS = 5.0
 GIGABYTES = 3.0
 
+# ZIP shares STAYS and SECONDS.
+SEEN = 0.75
+SKIN = 0.90
+SAME_FACE = 0.95
+OWN_REFERENCE = 0.50
+ALIGNED = 0.95
+
 
 def target(attribute: str, algorithm: str) -> float:
     return TARGET[attribute] - (SOURCE_ALLOWANCE if algorithm == "source" else 0)

@@ -1,4 +1,7 @@
-"""The figures as a Markdown page: every table with its counts, its floors and the verdicts."""
+"""The figures as a Markdown page: every table with its counts, its floors and the verdicts.
+
+The page is FAE-Net's. ZIP's is written with the same cells and tables.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -6,7 +9,7 @@ from faezip.evaluation import floors
 from faezip.evaluation.counts import Figures
 from faezip.faenet.attributes import TARGETS
 
-_NOTHING = "–"
+NOTHING = "–"
 
 
 def report(figures: Figures) -> str:
@@ -22,10 +25,10 @@ def report(figures: Figures) -> str:
 
 def _judge(figures: Figures) -> Iterator[str]:
     yield "## The judge on real photos"
-    yield _table(
+    yield table(
         ("attribute", "balanced accuracy", "accuracy", "by label"),
         (
-            (name, _percent(read["balanced"]), _share(read), _shares(read["labels"]))
+            (name, percent(read["balanced"]), counted(read), tallies(read["labels"]))
             for name, read in figures["judge"].items()
         ),
     )
@@ -33,16 +36,14 @@ def _judge(figures: Figures) -> Iterator[str]:
 
 def _targets(figures: Figures) -> Iterator[str]:
     yield "## The judge sees the target"
-    yield _table(
+    yield table(
         ("attribute", "by", "seen", "floor", "verdict", "by target", "first cases"),
         (
             (
                 name,
                 algorithm,
-                *_against(
-                    edits, floors.target(name, algorithm), figures["judge"][name]["balanced"]
-                ),
-                _shares(edits["targets"]),
+                *against(edits, floors.target(name, algorithm), figures["judge"][name]["balanced"]),
+                tallies(edits["targets"]),
                 f"[sheet]({edits['sheet']})",
             )
             for name, algorithm, edits in _edits(figures)
@@ -56,17 +57,17 @@ def _stays(figures: Figures) -> Iterator[str]:
         "The judge's reading before and after, of the attributes that the garment has. Colour is"
         " exempt when the target is a pattern other than solid."
     )
-    yield _table(
+    yield table(
         ("attribute", "stays, over all edits", "floor", "verdict"),
         (
-            (name, *_against(stays, floors.STAYS, figures["judge"][name]["balanced"]))
+            (name, *against(stays, floors.STAYS, figures["judge"][name]["balanced"]))
             for name, stays in figures["stays"].items()
         ),
     )
-    yield _table(
+    yield table(
         ("edited", "by", *(f"{other} stays" for other in TARGETS)),
         (
-            (name, algorithm, *(_share(edits["stays"][other]) for other in TARGETS))
+            (name, algorithm, *(counted(edits["stays"][other]) for other in TARGETS))
             for name, algorithm, edits in _edits(figures)
         ),
     )
@@ -74,23 +75,23 @@ def _stays(figures: Figures) -> Iterator[str]:
 
 def _refusals(figures: Figures) -> Iterator[str]:
     yield "## Edits of trousers, skirts and shoes are refused"
-    yield _table(
+    yield table(
         ("attribute", "refused", "floor", "verdict"),
-        ((name, *_against(part, floors.REFUSED)) for name, part in figures["refusals"].items()),
+        ((name, *against(part, floors.REFUSED)) for name, part in figures["refusals"].items()),
     )
 
 
 def _describe(figures: Figures) -> Iterator[str]:
     yield "## `describe` is right"
     yield "On all photos with a known label; an absent attribute is one more label to get right."
-    yield _table(
+    yield table(
         ("attribute", "right", "floor", "verdict", "balanced", "right where present"),
         (
             (
                 name,
-                *_against(said, floors.DESCRIBE.get(name)),
-                _percent(said["balanced"]),
-                _share(said["present"]),
+                *against(said, floors.DESCRIBE.get(name)),
+                percent(said["balanced"]),
+                counted(said["present"]),
             )
             for name, said in figures["describe"].items()
         ),
@@ -105,32 +106,17 @@ def _probes(figures: Figures) -> Iterator[str]:
     for row in figures["probes"]:
         ceiling = row["label_only"] + floors.PROBE_ALLOWANCE
         cells = (row["projection"], row["attribute"], str(row["count"]))
-        percents = [_percent(value) for value in (*(row[key] for key in values), ceiling)]
+        percents = [percent(value) for value in (*(row[key] for key in values), ceiling)]
         rows.append((*cells, *percents, _verdict(ceiling, row["with_reversal"])))
     headings = (key.replace("_", " ") for key in values)
-    yield _table(("projection", "attribute", "count", *headings, "ceiling", "verdict"), rows)
+    yield table(("projection", "attribute", "count", *headings, "ceiling", "verdict"), rows)
 
 
 def _cost(figures: Figures) -> Iterator[str]:
     cost = figures["cost"]
     yield "## One edit on two cores"
     yield f"{cost['count']} edits by label, each from its file, in a fresh process that only edits."
-    yield _table(
-        ("", "measured", "ceiling", "verdict"),
-        (
-            (
-                key.replace("_", " "),
-                _NOTHING if cost[key] is None else f"{cost[key]:.2f}",
-                f"{ceiling:g}",
-                _verdict(ceiling, cost[key]),
-            )
-            for key, ceiling in (
-                ("median_seconds", floors.SECONDS),
-                ("worst_seconds", floors.SECONDS),
-                ("peak_gigabytes", floors.GIGABYTES),
-            )
-        ),
-    )
+    yield cost_table(cost, floors.GIGABYTES)
 
 
 def _failures(figures: Figures) -> Iterator[str]:
@@ -139,7 +125,7 @@ def _failures(figures: Figures) -> Iterator[str]:
         rows += [(f"{name} by {algorithm}", str(n), error) for error, n in edits["errors"].items()]
     if rows:
         yield "## Refusals and errors that counted as failures"
-        yield _table(("in", "count", "message"), rows)
+        yield table(("in", "count", "message"), rows)
 
 
 def _edits(figures: Figures) -> Iterator[tuple[str, str, Figures]]:
@@ -148,13 +134,33 @@ def _edits(figures: Figures) -> Iterator[tuple[str, str, Figures]]:
             yield name, algorithm, edits
 
 
-def _against(part: Figures, floor: float | None, judge: float | None = None) -> tuple[str, ...]:
+def cost_table(cost: Figures, gigabytes: float | None) -> str:
+    """`gigabytes` is the ceiling on memory, if there is one."""
+    ceilings = {
+        "median_seconds": floors.SECONDS,
+        "worst_seconds": floors.SECONDS,
+        "peak_gigabytes": gigabytes,
+    }
+    return table(
+        ("", "measured", "ceiling", "verdict"),
+        (
+            (
+                key.replace("_", " "),
+                number(cost[key]),
+                *((f"{most:g}", _verdict(most, cost[key])) if most else (NOTHING, NOTHING)),
+            )
+            for key, most in ceilings.items()
+        ),
+    )
+
+
+def against(part: Figures, floor: float | None, judge: float | None = None) -> tuple[str, ...]:
     """The cells for a share, its floor and the verdict."""
     if floor is None:
-        return _share(part), _NOTHING, _NOTHING
+        return counted(part), NOTHING, NOTHING
     held = floors.lowered(floor, judge)
-    note = f" (lowered from {_percent(floor)})" if held < floor else ""
-    return _share(part), _percent(held) + note, _verdict(part["rate"], held)
+    note = f" (lowered from {percent(floor)})" if held < floor else ""
+    return counted(part), percent(held) + note, _verdict(part["rate"], held)
 
 
 def _verdict(high: float | None, low: float | None) -> str:
@@ -163,21 +169,23 @@ def _verdict(high: float | None, low: float | None) -> str:
     return "met" if round(high - low, 9) >= 0 else "**not met**"
 
 
-def _percent(rate: float | None) -> str:
-    return _NOTHING if rate is None else f"{rate:.1%}"
+def number(value: float | None) -> str:
+    return NOTHING if value is None else f"{value:.2f}"
 
 
-def _share(part: Figures) -> str:
-    return (
-        f"{_percent(part['rate'])} ({part['hits']}/{part['count']})" if part["count"] else _NOTHING
-    )
+def percent(rate: float | None) -> str:
+    return NOTHING if rate is None else f"{rate:.1%}"
 
 
-def _shares(parts: Figures) -> str:
+def counted(part: Figures) -> str:
+    return f"{percent(part['rate'])} ({part['hits']}/{part['count']})" if part["count"] else NOTHING
+
+
+def tallies(parts: Figures) -> str:
     return ", ".join(f"{label} {part['hits']}/{part['count']}" for label, part in parts.items())
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(
         "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in row) + " |"
         for row in (headings, ["---"] * len(headings), *rows)

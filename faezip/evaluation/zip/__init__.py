@@ -1,0 +1,1 @@
+"""What `faezip evaluate` measures of ZIP, on aligned faces."""

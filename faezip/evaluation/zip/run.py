@@ -1,0 +1,77 @@
+"""ZIP's whole evaluation: figures.json, report.md and the contact sheets."""
+
+import json
+from collections.abc import Sequence
+from math import ceil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from faezip.errors import FaezipError
+from faezip.evaluation.cost import Edit, measure_cost
+from faezip.evaluation.counts import Figures
+from faezip.evaluation.zip.attributes import WITH_FLOOR, draw_cases
+from faezip.evaluation.zip.bench import Bench
+from faezip.evaluation.zip.copies import score_copies
+from faezip.evaluation.zip.edits import score_edits
+from faezip.evaluation.zip.finding import score_finding
+from faezip.evaluation.zip.glasses import score_glasses
+from faezip.evaluation.zip.judge import FaceJudge, accuracy
+from faezip.evaluation.zip.quality import score_quality
+from faezip.evaluation.zip.report import report
+from faezip.training.photos import LabelledPhoto
+
+if TYPE_CHECKING:
+    from faezip import ZipPipeline
+
+
+def evaluate(
+    pipeline: "ZipPipeline",
+    photos: Sequence[LabelledPhoto],
+    output: Path,
+    *,
+    work: Path,
+    split: str = "test",
+    count: int,
+    seed: int,
+    checkpoints: str | Path | None = None,
+) -> Figures:
+    """Score `pipeline` on the aligned faces of `split`, editing `count` of them per attribute.
+
+    `photos` holds every split: the judge is fitted on `train`, and copies are sought there.
+    `checkpoints` is what `pipeline` was loaded from, for the fresh process that is timed.
+    """
+    scored = [photo for photo in photos if photo.split == split]
+    if not scored:
+        raise FaezipError(f"None of these photos is in the {split} split. Choose another split.")
+    if count < 1:
+        raise FaezipError(f"Cannot score {count} edits per attribute. Ask for at least one.")
+    if pipeline.finder is None:
+        raise FaezipError(f"The judge reads only faces, not {pipeline.domain.name}. Load faces.")
+    training = [photo for photo in photos if photo.split == "train"]
+    bench = Bench(pipeline, FaceJudge.fitted(photos, work), seed)
+    figures = {
+        "split": split,
+        "photos": len(scored),
+        "count": count,
+        "seed": seed,
+        "judge": accuracy(bench.judge, scored),
+        "cost": measure_cost(checkpoints, _timed_edits(scored, seed), seed, "zip"),
+        "finding": score_finding(pipeline.finder.find, scored, output, count=2 * count, seed=seed),
+        **score_edits(bench, scored, output, count=count),
+        "glasses": score_glasses(bench, scored, output, count=count),
+        "copies": score_copies(bench, scored, training, output, count=ceil(count / 3)),
+        "quality": score_quality(bench, scored, count=count),
+    }
+    (output / "figures.json").write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+    (output / "report.md").write_text(report(figures), encoding="utf-8")
+    return figures
+
+
+def _timed_edits(photos: Sequence[LabelledPhoto], seed: int) -> list[Edit]:
+    """One edit of each attribute, no two of one photo."""
+    edits: dict[str, str] = {}
+    for name in WITH_FLOOR:
+        unused = [photo for photo in photos if str(photo.path) not in edits]
+        for case in draw_cases(unused, name, 1, seed):
+            edits[str(case.photo.path)] = case.change.text
+    return list(edits.items())

@@ -21,6 +21,8 @@ from faezip.training.photos import LabelledPhoto
 if TYPE_CHECKING:
     from faezip.faenet.pipeline import FaeNetPipeline
 
+_RESAMPLES = 8
+
 
 def leakage(
     pipeline: "FaeNetPipeline", photos: Sequence[LabelledPhoto], work: Path, split: str, seed: int
@@ -53,14 +55,28 @@ def probe_table(
         fit, score = ((side.labels[:, [i, j, SLEEVE]] >= 0).all(1) for side in sides)
         truth = scored.labels[score, j].numpy()
         row: dict[str, Any] = {"projection": ATTRIBUTES[i], "attribute": ATTRIBUTES[j]}
+        answers = fitted.labels[fit, j].numpy()
         for name, (known, unseen) in inputs.items():
-            probe = ExtraTreesClassifier(
-                60, min_samples_leaf=8, class_weight="balanced", random_state=seed
-            )
-            probe.fit(known[fit, i].numpy(), fitted.labels[fit, j].numpy())
-            guesses = probe.predict(unseen[score, i].numpy())
-            row[name] = float(
-                recall_score(truth, guesses, labels=np.unique(truth), average="macro")
+            row[name] = _accuracy(
+                known[fit, i].numpy(), answers, unseen[score, i].numpy(), truth, seed
             )
         rows.append(row | {"count": len(truth)})
     return rows
+
+
+def _accuracy(
+    known: np.ndarray, answers: np.ndarray, unseen: np.ndarray, truth: np.ndarray, seed: int
+) -> float:
+    """The mean balanced accuracy of probes fitted on bootstrap resamples of the `known` rows.
+
+    A new seed alone would not do: given only a label, every forest makes the same near-tied calls.
+    """
+    rng, scores = np.random.default_rng(seed), []
+    for turn in range(_RESAMPLES):
+        rows = rng.integers(len(known), size=len(known))
+        probe = ExtraTreesClassifier(
+            60, min_samples_leaf=8, class_weight="balanced", random_state=seed + turn
+        )
+        guesses = probe.fit(known[rows], answers[rows]).predict(unseen)
+        scores.append(recall_score(truth, guesses, labels=np.unique(truth), average="macro"))
+    return float(np.mean(scores))

@@ -12,9 +12,13 @@ from PIL import Image, ImageDraw
 
 from faezip import FaeNetPipeline, FaezipError, InvalidManipulation, checkpoints
 from faezip.diffusion.schedule import Estimate, levels, to_velocity
-from faezip.faenet import painter
+from faezip.faenet import painter, pipeline
+from faezip.faenet.attributes import COLOR
+from faezip.faenet.cloth import dye
+from faezip.faenet.decision import DecisionModule
+from faezip.faenet.shade import leaning
 from faezip.faenet.views import View, no_context
-from faezip.photo.arrays import to_array, to_lab
+from faezip.photo.arrays import to_array, to_image, to_lab
 
 SHIRT = {
     "color": "blue",
@@ -91,6 +95,46 @@ def test_transfer_carries_the_source_s_own_shade(fae, shirt):
         source = fae.edit(shirt, color="green", seed=seed).image
         result = fae.transfer(shirt, source, ["color"]).image
         assert np.linalg.norm(chest_colour(result) - chest_colour(source)) < 8
+
+
+def dyed(garment, colour):
+    """The garment's photo with cloth of an exact 8-bit colour."""
+    scene = garment.scene
+    return to_image(scene.matte.composite(dye(np.float32(colour) / 255, scene.cloth.shading)))
+
+
+def test_dull_blues_arrive_bluer_but_each_near_its_own_shade(fae, shirt):
+    red = fae.analyze(dyed(shirt, (190, 40, 40)))
+    arrived = []
+    for colour in ((95, 120, 150), (130, 160, 185)):
+        source = fae.analyze(dyed(shirt, colour))
+        assert source.labels["color"] == "blue"
+        shade, result = chest_colour(source.image), fae.transfer(red, source, "color").image
+        arrived.append(chest_colour(result))
+        assert arrived[-1][2] < shade[2] - 2
+        assert np.linalg.norm(arrived[-1] - shade) < 8
+    assert np.linalg.norm(arrived[0] - arrived[1]) > 8
+
+
+def test_a_colour_drawn_far_off_is_trimmed_to_the_source_s(fae, shirt, monkeypatch):
+    monkeypatch.setattr(pipeline, "leaning", lambda *_: fae.decision.pool("color", "red")[0])
+    result = fae.transfer(shirt, shirt, "color").image
+    assert np.linalg.norm(chest_colour(result) - chest_colour(shirt.image)) < 8
+
+
+def test_a_colour_without_a_pool_does_not_lean(fae, shirt):
+    multi = replace(shirt.reading, labels=SHIRT | {"color": "multi"})
+    for source, decision in ((multi, fae.decision), (shirt.reading, DecisionModule({}))):
+        assert torch.equal(leaning(source, fae.encoder, decision), source.z[COLOR])
+
+
+def test_a_doubtful_spill_of_the_rough_mask_stays_out_of_the_outline(shirt):
+    seen, garment = shirt.seen, shirt.scene.mask
+    spilt = seen.mask.copy()
+    spilt[int(0.6 * len(spilt)) :, : spilt.shape[1] // 2] = True
+    mask = replace(shirt, seen=replace(seen, mask=spilt)).scene.mask
+    assert (spilt & ~garment).sum() > 0.2 * garment.sum()
+    assert (mask != garment).sum() < 0.03 * garment.sum()
 
 
 @pytest.mark.parametrize("targets", [{"color": "red"}, {"sleeve": "long"}, {"neckline": "high"}])

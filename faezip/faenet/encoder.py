@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from diffusers.configuration_utils import register_to_config
@@ -125,6 +126,13 @@ class AttributeEncoder(Model):
         """The standardised part that one projection's details stand for."""
         index = ATTRIBUTES.index(name)
         return self.get_submodule(f"projections.{index}.decoder")(z[:, index]).float()
+
+    @torch.no_grad()
+    def ground(self, z_color: torch.Tensor) -> np.ndarray:
+        """The (3,) colour that one (Z_SIZE,) z_color names."""
+        standardised = self.rebuild("color", z_color.expand(1, len(ATTRIBUTES), -1))[0]
+        colour = standardised * self.get_buffer("ground_deviation") + self.get_buffer("ground_mean")
+        return colour.clamp(0, 1).numpy()
 
     def classify_reversed(
         self, z: torch.Tensor, labels: torch.Tensor

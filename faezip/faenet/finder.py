@@ -16,6 +16,7 @@ from faezip.photo.frame import Frame
 SIZE = 252
 GRID = SIZE // dino.PATCH
 MASK_SIZE = 4 * GRID
+_SURE = 3.0  # a mask logit: 95%
 
 #: Left and right as the picture shows them. The throat is the lowest point of the neckline.
 LANDMARKS = (
@@ -33,6 +34,7 @@ class Sighting:
     frame: Frame  # the part of the picture that it looked at
     tokens: torch.Tensor  # (1 + 18², 384) DINOv2 tokens of that frame
     mask: np.ndarray  # (H, W) boolean, rough
+    sure: np.ndarray  # (H, W) boolean: the part of `mask` that is beyond doubt
     landmarks: np.ndarray  # (9, 2) in the picture; meaningless for trousers, skirts and shoes
     likeness: float  # cosine to the nearest kind of garment photo seen in training
 
@@ -78,10 +80,13 @@ class Finder(Model):
         weights, nearest = weights.topk(6)
         places = places.take_along_dim(nearest[..., None], 1)
         landmarks = (places * weights[..., None]).sum(1) / weights.sum(1, keepdim=True)
+        odds = frame.paste(logits.numpy(), shape)
+        mask = main_parts(odds > 0)
         return Sighting(
             frame,
             tokens,
-            main_parts(frame.paste(logits.numpy(), shape) > 0),
+            mask,
+            mask & (odds > _SURE),
             frame.to_picture(landmarks.numpy()),
             float(F.cosine_similarity(self.kinds, tokens[:1]).max()),
         )

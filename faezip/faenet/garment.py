@@ -63,7 +63,7 @@ class Garment:
     @cached_property
     def scene(self) -> Scene:
         picture = self.workspace.picture
-        mask = outline(self.segmenter, picture, self.seen.mask)
+        mask = outline(self.segmenter, picture, self.seen.mask, self.seen.sure)
         detail, body = np.ones(mask.shape, np.float32), Body(self.seen.landmarks)
         if self.reading.w["sleeve"]:
             mask = mend_sleeves(picture, mask, body)

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import torch
 
 from faezip.backbones import sam
 from faezip.faenet.body import LEFT, RIGHT, Body, filled
@@ -10,21 +11,48 @@ from faezip.photo.arrays import blur, resized, signed_distance
 from faezip.photo.frame import Frame
 from faezip.photo.matte import colour_odds
 
+_AGREED = 0.85  # intersection over union
+
 
 def outline(
-    segmenter: sam.Sam, picture: np.ndarray, rough: np.ndarray, trust: float = 4.0
+    segmenter: sam.Sam,
+    picture: np.ndarray,
+    rough: np.ndarray,
+    sure: np.ndarray | None = None,
+    trust: float = 4.0,
 ) -> np.ndarray:
     """The (H, W) boolean outline that SAM draws around a `rough` mask.
 
     The rough mask knows what a garment is and SAM knows where edges are: the candidate that agrees
-    best with the rough mask is taken, and with `trust` overruled far from its edge.
+    best with the rough mask is taken, and with `trust` overruled far from its edge. If SAM sees no
+    such shape, the mask has probably spilt onto a sheet or a shadow, and only its `sure` part
+    prompts SAM and can add to the answer.
     """
     frame = Frame.around(bounds(rough), 0.11)
-    prior = frame.cut(rough.astype(np.float32), sam.SIZE // 4) > 0.5
+    prior, core = (
+        frame.cut(mask.astype(np.float32), sam.SIZE // 4) > 0.5
+        for mask in (rough, rough if sure is None else sure)
+    )
+    embedding = segmenter.embed(frame.cut(picture, sam.SIZE, outside=0.5))
+    logits, agreement = _best_candidate(segmenter, embedding, prior)
+    inside, outside = _well_within(prior), _well_within(~prior)
+    if agreement >= _AGREED:  # trust SAM at the sides, where cuffs are, but not about hangers
+        outside[:, np.abs(np.linspace(-1, 1, len(prior))) > 0.35] = 0
+    elif 0 < core.sum() < prior.sum():
+        logits, _ = _best_candidate(segmenter, embedding, core)
+        inside = _well_within(core)
+    logits += trust * (inside - outside)
+    mask = main_parts(frame.paste(resized(logits, (sam.SIZE, sam.SIZE)), rough.shape) > 0)
+    return mask if mask.any() else rough
+
+
+def _best_candidate(
+    segmenter: sam.Sam, embedding: torch.Tensor, prior: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The (112, 112) logits that agree best with a boolean `prior`, and how well they do."""
     depth = signed_distance(prior)
     deep = np.argwhere(depth >= 0.5 * depth.max())
     points = (deep[[len(deep) // 8, len(deep) // 2, 7 * len(deep) // 8], ::-1] + 0.5) / len(prior)
-    embedding = segmenter.embed(frame.cut(picture, sam.SIZE, outside=0.5))
     found = prior
     for _ in range(3):  # the rough mask can stop short of a cuff, and SAM stays near its box
         box = bounds(found | prior)
@@ -34,15 +62,14 @@ def outline(
         agreement = [((c > 0) & prior).sum() / max(((c > 0) | prior).sum(), 1) for c in candidates]
         logits = candidates[np.argmax(agreement)].clip(-8, 8)
         found = main_parts(logits > 0)
-        if max(agreement) < 0.85 or np.abs(bounds(found | prior) - box).max() < 2:
+        if max(agreement) < _AGREED or np.abs(bounds(found | prior) - box).max() < 2:
             break
-    overruled = trust * np.sign(depth) * (np.abs(depth) - 2.5).clip(0, 4)
-    if max(agreement) >= 0.85:  # trust SAM at the sides, where cuffs are, but not about hangers
-        sides = np.abs(np.linspace(-1, 1, len(prior))) > 0.35
-        overruled[:, sides] = overruled[:, sides].clip(0)
-    logits += overruled
-    mask = main_parts(frame.paste(resized(logits, (sam.SIZE, sam.SIZE)), rough.shape) > 0)
-    return mask if mask.any() else rough
+    return logits, max(agreement)
+
+
+def _well_within(mask: np.ndarray) -> np.ndarray:
+    """0 outside a boolean `mask` and near its edge, rising to 4 further in."""
+    return (signed_distance(mask) - 2.5).clip(0, 4)
 
 
 def mend_sleeves(picture: np.ndarray, mask: np.ndarray, body: Body) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Run the latent diffusion model on views: guided DDIM, from noise or from an inversion."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -65,7 +65,7 @@ class Painter:
         """Sample a view from seeded noise."""
         shape = (1, self.denoiser.config["latent_channels"], LATENT_SIZE, LATENT_SIZE)
         noise = np.random.default_rng([self.seed, view]).standard_normal(shape, np.float32)
-        return self._sample(view, z, context, ddim.Inversion(torch.from_numpy(noise), ()))
+        return self._sample(view, z, context, torch.from_numpy(noise), ())
 
     @torch.no_grad()
     def redraw(
@@ -79,15 +79,21 @@ class Painter:
         """The paper's edit: invert `picture` under its own z, and sample under the new one."""
         predict = _Predictor(self.denoiser, view, z_before, context)
         start = ddim.invert(predict, self.vae.encode(to_batch([picture])), times(STEPS))
+        noise, corrections = start.noise, start.corrections
         if view == View.GARMENT:  # the broad part of an inversion holds on to the old colour
-            start = ddim.Inversion(_fine(start.noise), [_fine(x) for x in start.corrections])
-        return self._sample(view, z_after, context, start)
+            noise, corrections = _fine(noise), [_fine(x) for x in corrections]
+        return self._sample(view, z_after, context, noise, corrections)
 
     def _sample(
-        self, view: View, z: torch.Tensor, context: np.ndarray, start: ddim.Inversion
+        self,
+        view: View,
+        z: torch.Tensor,
+        context: np.ndarray,
+        noise: torch.Tensor,
+        corrections: Sequence[torch.Tensor],
     ) -> Drawing:
         predict = _Predictor(self.denoiser, view, z, context)
-        *_, latents = ddim.sample(predict, start.noise, times(STEPS), start.corrections)
+        *_, latents = ddim.sample(predict, noise, times(STEPS), corrections)
         [picture] = from_batch(self.vae.decode(latents))
         return Drawing(picture, torch.stack(predict.maps).mean(0).numpy())
 

@@ -15,7 +15,7 @@ from faezip.backbones.sam import Sam
 from faezip.diffusion.autoencoder import Autoencoder
 from faezip.errors import FaezipError
 from faezip.faenet import recut, reprint
-from faezip.faenet.attributes import ATTRIBUTES, NECKLINE, PATTERN, TARGETS
+from faezip.faenet.attributes import ATTRIBUTES, COLOR, NECKLINE, PATTERN, TARGETS
 from faezip.faenet.decision import DecisionModule
 from faezip.faenet.denoiser import Denoiser
 from faezip.faenet.encoder import AttributeEncoder
@@ -23,6 +23,7 @@ from faezip.faenet.finder import Finder
 from faezip.faenet.garment import Garment
 from faezip.faenet.painter import Drawing, Painter
 from faezip.faenet.recolour import recolour
+from faezip.faenet.shade import leaning
 from faezip.photo.files import Photo, open_photo
 
 #: The trained models, by the name of their folder.
@@ -122,7 +123,10 @@ class FaeNetPipeline:
         scene, maps = garment.scene, {}
         cut = "sleeve" in labels or "neckline" in labels
         if "color" in labels and "pattern" not in labels:
-            scene, maps["color"] = recolour(scene, painter, garment.reading, z)
+            source = donor.reading if donor else None
+            if source:
+                z[COLOR] = leaning(source, self.encoder, self.decision)
+            scene, maps["color"] = recolour(scene, painter, garment.reading, z, source)
         if "pattern" in labels and cut and scene.pattern != "solid":
             scene, _ = reprint.reprint(scene, self._plain_swatch(painter, z), "solid", painter, z)
         if "sleeve" in labels:

@@ -11,13 +11,19 @@ from faezip.faenet.decision import Reading
 from faezip.faenet.finder import bounds
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Edit, Scene
+from faezip.faenet.shade import trimmed
 from faezip.faenet.views import SIZE, View
 from faezip.photo.arrays import blur, luma, mix, ramp, to_lab
 from faezip.photo.frame import Frame
 
 
-def recolour(scene: Scene, painter: Painter, before: Reading, z: torch.Tensor) -> Edit:
-    """Invert the bare garment, redraw it under `z`, and carry its colour to the photo's cloth."""
+def recolour(
+    scene: Scene, painter: Painter, before: Reading, z: torch.Tensor, source: Reading | None
+) -> Edit:
+    """Invert the bare garment, redraw it under `z`, and carry its colour to the photo's cloth.
+
+    A colour that comes from a `source` photo is held near that garment's own.
+    """
     cloth, matte = scene.cloth, scene.matte
     frame = Frame.around(bounds(scene.mask), views.GARMENT_MARGIN)
     alpha = frame.cut(scene.mask.astype(np.float32), SIZE)
@@ -27,6 +33,8 @@ def recolour(scene: Scene, painter: Painter, before: Reading, z: torch.Tensor) -
     )
     inside = blur(alpha, 1.5)
     colour = ground_colour(drawing.picture[..., :3], inside >= 0.97 * inside.max())
+    if source:
+        colour = trimmed(colour, source.ground)
 
     usual = np.average(cloth.shading.clip(-0.5, 0.5), weights=cloth.cover * scene.mask + 1e-9)
     dyed = dye(colour, relit(cloth.shading - float(usual), scene.mask, cloth.ground, colour))

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from faezip.errors import FaezipError
 BUNDLED = Path(__file__).parents[1] / "checkpoints"
 INDEX_FILE = "model_index.json"
 FORMAT = 1
+METHODS = ("faenet", "zip")
 
 
 class Model(ModelMixin, ConfigMixin):
@@ -37,9 +38,9 @@ def opened(source: str | Path | None, method: str, revision: str | None = None) 
     try:
         root = Path(source)
         if isinstance(source, str) and not root.exists() and not root.is_absolute():
-            wanted = [f"{method}/*.json", f"{method}/*.safetensors"]
+            wanted = [f"*/{INDEX_FILE}", f"{method}/*.json", f"{method}/*.safetensors"]
             root = Path(snapshot_download(source, revision=revision, allow_patterns=wanted))
-        folder = root if (root / INDEX_FILE).exists() else root / method
+        folder = _method_folder(root, method)
         if (found := json.loads((folder / INDEX_FILE).read_text()).get("format")) != FORMAT:
             raise FaezipError(
                 f"The weights in {source} have format {found}, and this release reads format"
@@ -52,6 +53,18 @@ def opened(source: str | Path | None, method: str, revision: str | None = None) 
             f"Could not load the weights from {source}, which must be a folder or a hub id with a"
             f" whole {method}/ folder in it ({cause})"
         ) from error
+
+
+def _method_folder(root: Path, method: str) -> Path:
+    """Weights that are only of the other method leave this one to the bundle."""
+    if (root / INDEX_FILE).exists():
+        kind = json.loads((root / INDEX_FILE).read_text()).get("_class_name", method)
+        return root if kind.lower().startswith(method) else BUNDLED / method
+    if not (root / method).exists() and any(
+        (root / name / INDEX_FILE).exists() for name in METHODS
+    ):
+        return BUNDLED / method
+    return root / method
 
 
 def save(model: Model, folder: Path) -> None:
@@ -85,8 +98,8 @@ def has_weights(folder: Path) -> bool:
     return (folder / SAFETENSORS_WEIGHTS_NAME).exists()
 
 
-def write_index(folder: Path, pipeline: str, models: dict[str, type[Model]]) -> None:
+def write_index(folder: Path, pipeline: str, models: Mapping[str, type], **facts: str) -> None:
     index = {name: [kind.__module__, kind.__name__] for name, kind in models.items()}
     folder.mkdir(parents=True, exist_ok=True)
-    text = json.dumps({"_class_name": pipeline, "format": FORMAT, **index}, indent=2)
+    text = json.dumps({"_class_name": pipeline, "format": FORMAT, **facts, **index}, indent=2)
     (folder / INDEX_FILE).write_text(text + "\n")

@@ -139,13 +139,14 @@ def train(
     from faezip.training import faenet
     from faezip.training.loop import Run
     from faezip.training.photos import read_photos
+    from faezip.training.start import start_from
 
     models = model or DEFAULT_MODELS
     for name in models:
         if name not in faenet.MODELS:
             raise FaezipError(f"Unknown model {name!r}. Use one of {', '.join(faenet.MODELS)}.")
     photos, run = read_photos(folders), Run(output / "faenet", work, steps, seed, compile)
-    faenet.start_from(checkpoints, models if from_scratch else (), run)
+    start_from(checkpoints, "faenet", models if from_scratch else (), run)
     faenet.train(models, photos, run)
 
 

@@ -1,5 +1,7 @@
 """The errors that a user can cause. Each message says what to do."""
 
+from numbers import Integral
+
 
 class FaezipError(Exception):
     """Something that the user can put right: a bad file, no garment, an unknown label."""
@@ -10,3 +12,8 @@ class InvalidManipulation(FaezipError):
 
     def __init__(self, reason: str) -> None:
         super().__init__(f"invalid attribute manipulation: {reason}")
+
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise FaezipError(f"The seed must be a whole number, 0 or more, and not {seed!r}.")

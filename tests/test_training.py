@@ -13,6 +13,7 @@ from faezip.training import faenet
 from faezip.training.diffusion import train_denoiser, train_vae
 from faezip.training.loop import Recipe, Run, fit, resume_or_new, steps_done
 from faezip.training.photos import read_photos
+from faezip.training.start import start_from
 from faezip.training.prints import designs
 
 WEIGHTS = "diffusion_pytorch_model.safetensors"
@@ -88,17 +89,17 @@ def test_training_from_scratch_lowers_each_loss(photos, work, tmp_path, monkeypa
     for recipe in (train_vae, train_denoiser):
         monkeypatch.setattr(faenet, recipe.__name__, lambda *a, f=recipe: losses.append(f(*a)))
     models, run = ["encoder", "vae", "denoiser"], Run(tmp_path / "faenet", work, steps=12)
-    faenet.start_from(None, models, run)
+    start_from(None, "faenet", models, run)
     faenet.train(models, photos, run)
     assert [np.mean(each[-3:]) < np.mean(each[:3]) for each in losses] == [True, True]
     assert (work / "sheets" / "denoiser-000012.png").exists()
     with pytest.raises(FaezipError, match="already holds a trained encoder"):
-        faenet.start_from(None, models, run)
+        start_from(None, "faenet", models, run)
 
 
 def test_training_resumes_from_the_bundle_and_still_edits(photos, work, tmp_path, examples):
     run = Run(tmp_path / "faenet", work, steps=2)
-    faenet.start_from(None, (), run)
+    start_from(None, "faenet", (), run)
     faenet.train(["vae", "denoiser"], photos, run)
     assert steps_done(run.output / "denoiser") == steps_done(BUNDLED / "faenet/denoiser") + 2
     before, after = (load_file(root / "faenet/vae" / WEIGHTS) for root in (BUNDLED, tmp_path))
@@ -111,6 +112,6 @@ def test_training_resumes_from_the_bundle_and_still_edits(photos, work, tmp_path
 
 def test_the_encoder_is_not_trained_away_from_its_denoiser(photos, work, tmp_path):
     run = Run(tmp_path / "faenet", work, steps=2)
-    faenet.start_from(None, (), run)
+    start_from(None, "faenet", (), run)
     with pytest.raises(FaezipError, match="--model denoiser"):
         faenet.train(["encoder"], photos, run)

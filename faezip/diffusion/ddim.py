@@ -16,6 +16,7 @@ class Inversion(NamedTuple):
 
     noise: torch.Tensor
     corrections: Sequence[torch.Tensor]
+    predictions: Sequence[torch.Tensor]  # the clean sample P_t, as each of those steps sees it
 
 
 def sample(
@@ -38,14 +39,15 @@ def invert(predict: Predictor, x: torch.Tensor, times: Sequence[float]) -> Inver
     With few steps, going up and coming down part ways. Each step's gap costs no extra call to
     measure, and sampling with the gaps returns `x` itself when the condition is unchanged.
     """
-    corrections = []
+    corrections, predictions = [], []
     estimate = predict(x, times[-1])
     for t, t_next in pairwise(reversed(times)):
         noisier = noised(estimate, t_next)
         estimate = predict(noisier, t_next)
         corrections.append(x - noised(estimate, t))
+        predictions.append(estimate.clean)
         x = noisier
-    return Inversion(x, corrections[::-1])
+    return Inversion(x, corrections[::-1], predictions[::-1])
 
 
 def guide(unconditional: torch.Tensor, conditional: torch.Tensor, scale: float) -> torch.Tensor:

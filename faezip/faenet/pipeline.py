@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +12,7 @@ from faezip import checkpoints
 from faezip.backbones.dino import Dino
 from faezip.backbones.sam import Sam
 from faezip.diffusion.autoencoder import Autoencoder
-from faezip.errors import FaezipError
+from faezip.errors import FaezipError, check_seed
 from faezip.faenet import recut, reprint
 from faezip.faenet.attributes import ATTRIBUTES, COLOR, NECKLINE, PATTERN, TARGETS
 from faezip.faenet.decision import DecisionModule
@@ -163,8 +162,7 @@ def _check_request(names: Collection[str], seed: int) -> None:
     for name in names:
         if name not in TARGETS:
             raise FaezipError(f"Unknown attribute {name!r}. Choose from {choices}.")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise FaezipError(f"The seed must be a whole number, 0 or more, and not {seed!r}.")
+    check_seed(seed)
 
 
 def _target(name: str, label: str) -> str:

@@ -60,11 +60,15 @@ class Frame:
             borderValue=(outside,) * 4,
         )
 
-    def paste(self, close_up: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-        """The inverse of `cut`, on a picture of `shape` that is 0 elsewhere."""
+    def paste(
+        self, close_up: np.ndarray, shape: tuple[int, ...], border: int = cv2.BORDER_CONSTANT
+    ) -> np.ndarray:
+        """The inverse of `cut`, on a picture of `shape` that is by default 0 elsewhere."""
         close_up = _reduced(close_up, self.side)
         matrix = _between_pixels(self.matrix, len(close_up))
-        return cv2.warpAffine(close_up, matrix, (shape[1], shape[0]), flags=cv2.INTER_CUBIC)
+        return cv2.warpAffine(
+            close_up, matrix, (shape[1], shape[0]), flags=cv2.INTER_CUBIC, borderMode=border
+        )
 
     def tile(self, close_up: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """`close_up` repeated from this frame over a whole picture of `shape`."""

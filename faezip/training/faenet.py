@@ -1,13 +1,11 @@
 """Train FAE-Net's models, in order, on labelled photos."""
 
-import shutil
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 
-from faezip.checkpoints import has_weights, opened, save, write_index
+from faezip.checkpoints import has_weights, save, write_index
 from faezip.diffusion.autoencoder import Autoencoder
 from faezip.errors import FaezipError
 from faezip.faenet import pipeline
@@ -39,8 +37,6 @@ def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> N
             "labels.csv lists no training photo with a solid pattern and a color. Add some: plain"
             " garments teach the shapes and the colours."
         )
-    if not hasattr(torch.optim, "Muon"):
-        raise FaezipError("Training needs torch 2.9 or later. Upgrade torch.")
     _check(models, run)
     if "finder" in models:
         train_finder(photos, run)
@@ -61,22 +57,6 @@ def train(models: Sequence[str], photos: Sequence[LabelledPhoto], run: Run) -> N
         train_vae(data, run)
     if "denoiser" in models:
         train_denoiser(data, Autoencoder.from_pretrained(run.output / "vae"), run)
-
-
-def start_from(source: str | Path | None, fresh: Sequence[str], run: Run) -> None:
-    """Copy the models that `run.output` lacks from `source`, but for those to train `fresh`."""
-    for name in fresh:
-        if has_weights(run.output / name):
-            raise FaezipError(
-                f"{run.output} already holds a trained {name}. Resume it without --from-scratch,"
-                " or name a new --output."
-            )
-    with opened(source, "faenet") as folder:
-        for name in pipeline.MODELS:
-            if name in fresh:  # its empty folder keeps a resumed run from copying one in
-                (run.output / name).mkdir(parents=True, exist_ok=True)
-            elif not (run.output / name).exists():
-                shutil.copytree(folder / name, run.output / name)
 
 
 def _check(models: Sequence[str], run: Run) -> None:

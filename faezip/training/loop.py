@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -48,6 +48,8 @@ class Recipe:
     weight_decay: float = 0.01
     sheet: Callable[[Any], Image.Image] | None = None  # of the model
     save_every: int = 500
+    optimiser: type[Optimiser] = Optimiser
+    device: str | None = None  # by default the accelerator's
 
 
 class _Objective(nn.Module):
@@ -70,39 +72,66 @@ def resume_or_new(kind: type[M], name: str, run: Run, **config: Any) -> M:
 
 
 def fit(model: Model, recipe: Recipe, run: Run) -> list[float]:
-    """Train `model`, leave it holding its averaged weights, and return each step's loss.
+    """Train `model` and keep it in `run.output`. Returns each step's loss.
 
     The step count carries on from the saved one, so a resumed run sees new batches.
     """
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    done = steps_done(run.output / recipe.name)
+
+    def keep(snapshot: Model, step: int) -> None:
+        _save_snapshot(snapshot, recipe, run, done + step)
+
+    recipe = replace(recipe, steps=run.steps or recipe.steps)
+    return descend(model, recipe, run.seed, done=done, compile=run.compile, keep=keep)
+
+
+def descend(
+    model: Model,
+    recipe: Recipe,
+    seed: int,
+    *,
+    done: int = 0,
+    compile: bool = False,
+    keep: Callable[[Model, int], None] | None = None,
+    go_on: Callable[[float], bool] = lambda fraction: True,
+) -> list[float]:
+    """Train `model`, leave it holding its averaged weights, and return each step's loss.
+
+    `go_on` is told the fraction done after each step, and stops the run by returning False.
+    """
+    hardware = "cuda" if torch.cuda.is_available() else "cpu"
     accelerator = Accelerator(
-        mixed_precision="bf16" if fast_dtype(device) == torch.bfloat16 else "no"
+        mixed_precision="bf16" if fast_dtype(hardware) == torch.bfloat16 else "no"
     )
-    folder, steps = run.output / recipe.name, run.steps or recipe.steps
-    done = steps_done(folder)
-    model.to(accelerator.device, memory_format=torch.channels_last).train()
-    optimiser = Optimiser(model, recipe.weight_decay)
+    device, steps = recipe.device or accelerator.device, recipe.steps
+    model.to(device, memory_format=torch.channels_last).train()
+    optimiser = recipe.optimiser(model, recipe.weight_decay)
     average = EMAModel(model.parameters(), decay=0.995)
-    objective = accelerator.prepare(_Objective(model, recipe))
-    if run.compile:
+    objective = accelerator.prepare(_Objective(model, recipe), device_placement=[False])
+    if compile:
         objective = torch.compile(objective, dynamic=False)
 
     losses: list[float] = []
     bar = tqdm(range(1, steps + 1), recipe.name, disable=not accelerator.is_main_process)
     for step in bar:
-        rng = np.random.default_rng([run.seed, done + step, accelerator.process_index])
+        rng = np.random.default_rng([seed, done + step, accelerator.process_index])
         torch.manual_seed(int(rng.integers(2**62)))
-        batch = {name: part.to(accelerator.device) for name, part in recipe.batch(rng).items()}
-        loss = objective(batch)
+        loss = objective({name: part.to(device) for name, part in recipe.batch(rng).items()})
         accelerator.backward(loss)
         optimiser.step(recipe.learning_rate * _rate(step, steps))
         average.step(model.parameters())
         losses.append(loss.item())
         bar.set_postfix(loss=f"{np.mean(losses[-100:]):.4f}", refresh=False)
-        if accelerator.is_main_process and (step % recipe.save_every == 0 or step == steps):
+        if (
+            keep
+            and accelerator.is_main_process
+            and (step % recipe.save_every == 0 or step == steps)
+        ):
             snapshot = deepcopy(model).eval()
             average.copy_to(snapshot.parameters())
-            _save_snapshot(snapshot.cpu(), recipe, run, done + step)
+            keep(snapshot.cpu(), step)
+        if not go_on(step / steps):
+            break
     average.copy_to(model.parameters())
     model.cpu().eval()
     accelerator.wait_for_everyone()

@@ -3,9 +3,13 @@
 import torch
 from torch import nn
 
+from faezip.errors import FaezipError
+
 
 class Optimiser:
     def __init__(self, model: nn.Module, weight_decay: float) -> None:
+        if not hasattr(torch.optim, "Muon"):
+            raise FaezipError("Training needs torch 2.9 or later. Upgrade torch.")
         self.model = model
         layers = [layer for layer in model.modules() if isinstance(layer, nn.Linear | nn.Conv2d)]
         inner = [layer.weight for layer in layers if min(layer.weight.shape[:2]) >= 32]
@@ -29,6 +33,14 @@ class Optimiser:
             part.param_groups[0]["lr"] = learning_rate
             part.step()
         self.model.zero_grad()
+
+
+class Sgd(Optimiser):
+    """Plain SGD, as the ZIP paper trains its editors."""
+
+    def __init__(self, model: nn.Module, weight_decay: float) -> None:
+        self.model, self.views = model, []
+        self.parts = [torch.optim.SGD(model.parameters(), weight_decay=weight_decay)]
 
 
 def _as_matrix(weight: torch.Tensor) -> torch.Tensor:

@@ -1,0 +1,1 @@
+"""The recipes of ZIP's bundled models and of its editors."""

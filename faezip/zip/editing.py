@@ -1,0 +1,65 @@
+"""The edit itself: DDIM inversion, then sampling with Δh and the asymmetric step."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import torch
+
+from faezip.diffusion import ddim
+from faezip.diffusion.schedule import Estimate
+from faezip.zip.attribute_encoder import read_reference
+from faezip.zip.domains import Domain
+from faezip.zip.edit_generator import EditGenerator, asymmetric, plain_estimate, predict_noise
+from faezip.zip.editor import Editor
+
+
+class Step(NamedTuple):
+    """One step at which Δh was applied."""
+
+    t: float
+    noise: torch.Tensor  # (B, C, S, S): the plain ε
+    shift: torch.Tensor  # what Δh added to it
+
+
+def timeline(generator: EditGenerator, domain: Domain) -> list[float]:
+    """From t_start down to 0."""
+    fractions = (domain.t_start * (1 - step / domain.steps) for step in range(domain.steps + 1))
+    return [generator.time(fraction) for fraction in fractions]
+
+
+@torch.no_grad()
+def invert(generator: EditGenerator, domain: Domain, samples: torch.Tensor) -> ddim.Inversion:
+    return ddim.invert(partial(plain_estimate, generator), samples, timeline(generator, domain))
+
+
+@torch.no_grad()
+def edit(
+    generator: EditGenerator,
+    domain: Domain,
+    inversion: ddim.Inversion,
+    editors: Sequence[Editor],
+    reference: torch.Tensor | None,
+    strength: float = 1.0,
+) -> tuple[torch.Tensor, list[Step]]:
+    """The edited samples, and the steps that made them. The editors' shifts of ε add up."""
+    seen = [
+        None if reference is None else read_reference(generator, reference, editor.region)
+        for editor in editors
+    ]
+    steps = []
+
+    def predict(x: torch.Tensor, t: float) -> Estimate:
+        if t < generator.time(domain.t_edit):
+            return plain_estimate(generator, x, t)
+        features = generator.down(x, torch.full((len(x),), t))
+        plain, shift = predict_noise(generator, features), torch.zeros_like(x)
+        for editor, h_reference in zip(editors, seen, strict=True):
+            delta_h = domain.reference_weight * editor.head(features, h_reference)
+            shift += strength * editor.noise_shift(generator, features, plain, delta_h)
+        steps.append(Step(t, plain, shift))
+        return asymmetric(features, plain, plain + shift)
+
+    times = timeline(generator, domain)
+    *_, samples = ddim.sample(predict, inversion.noise, times, inversion.corrections)
+    return samples, steps

@@ -1,0 +1,84 @@
+"""An editor: the Attribute Encoder's head for one attribute, kept as one safetensors file."""
+
+import json
+import re
+from pathlib import Path
+from typing import Self
+
+import safetensors
+import safetensors.torch
+import torch
+from diffusers.configuration_utils import register_to_config
+
+from faezip.checkpoints import Model
+from faezip.errors import FaezipError
+from faezip.zip.attribute_encoder import Head
+from faezip.zip.edit_generator import EditGenerator, Features, predict_noise
+from faezip.zip.regions import REGIONS, region_mask
+
+FORMAT = 1
+_SETTINGS = ("attribute", "generator", "region", "channels", "size")
+
+
+def file_name(attribute: str) -> str:
+    return re.sub(r"\W+", "-", attribute)[:60].strip("-") + ".safetensors"
+
+
+class Editor(Model):
+    """`generator` is the fingerprint of the U-Net whose (channels, size, size) layer it shifts."""
+
+    @register_to_config
+    def __init__(
+        self, attribute: str, generator: str, region: str, channels: int, size: int
+    ) -> None:
+        super().__init__()
+        self.attribute, self.generator, self.region = attribute, generator, region
+        self.head = Head(channels, size)
+
+    def noise_shift(
+        self,
+        generator: EditGenerator,
+        features: Features,
+        plain: torch.Tensor,
+        delta_h: torch.Tensor,
+    ) -> torch.Tensor:
+        """How far `delta_h` moves ε from the `plain` one, within this editor's region."""
+        shifted = predict_noise(generator, features.shifted(delta_h))
+        return (shifted - plain) * region_mask(self.region, plain.shape[-1])
+
+    def save(self, path: str | Path) -> None:
+        weights = {name: tensor.half().contiguous() for name, tensor in self.state_dict().items()}
+        settings = {"format": FORMAT} | {name: self.config[name] for name in _SETTINGS}
+        draft = Path(f"{path}.part")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(safetensors.torch.save(weights, {"faezip-editor": json.dumps(settings)}))
+        draft.replace(path)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            with safetensors.safe_open(path, "pt") as file:
+                settings = json.loads((file.metadata() or {})["faezip-editor"])
+                weights = {name: file.get_tensor(name).float() for name in file.offset_keys()}
+            if (found := settings.pop("format")) != FORMAT:
+                raise FaezipError(
+                    f"The editor '{Path(path).name}' has format {found}, and this release reads"
+                    f" format {FORMAT}. Upgrade faezip."
+                )
+            REGIONS.index(settings["region"])
+            with torch.device("meta"):  # sizes that the weights do not bear out take no memory
+                editor = cls(**settings)
+            editor.load_state_dict(weights, assign=True)
+        except OSError as error:
+            raise FaezipError(f"Cannot read the editor '{path}'. Check its path.") from error
+        except (
+            safetensors.SafetensorError,
+            KeyError,
+            TypeError,
+            ValueError,
+            RuntimeError,
+        ) as error:
+            raise FaezipError(
+                f"'{Path(path).name}' is not a whole editor. Use a file that faezip train wrote."
+            ) from error
+        return editor.eval()

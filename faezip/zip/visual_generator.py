@@ -1,0 +1,87 @@
+"""The Visual Generator: draws the reference image from the target prompt."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import torch
+from PIL import Image
+
+from faezip.backbones.text_to_image import load_text_to_image
+from faezip.diffusion import ddim
+from faezip.diffusion.schedule import Estimate, from_velocity, times
+from faezip.errors import FaezipError
+from faezip.precision import autocast
+from faezip.zip.face_unet import LATENT_SIZE, FaceUNet
+from faezip.zip.prompt import UnknownWords
+from faezip.zip.text_encoder import read_prompt
+from faezip.zip.vocabulary import caption
+
+_TRIES = 4  # drawings allowed for each usable one
+
+
+class VisualGenerator(Protocol):
+    def draw(self, prompt: str, seed: int, count: int = 1) -> torch.Tensor | None:
+        """`count` of the Edit Generator's samples, or None for a prompt that it cannot draw."""
+        ...
+
+
+@dataclass(eq=False)
+class FacePainter:
+    """The bundled face generator, told the prompt."""
+
+    unet: FaceUNet
+
+    def draw(self, prompt: str, seed: int, count: int = 1) -> torch.Tensor | None:
+        try:
+            asked = read_prompt(prompt) + caption({"view": "frontal"})
+        except UnknownWords:
+            return None
+        return draw_latents(self.unet, asked.expand(count, -1), seed)
+
+
+@dataclass(eq=False)
+class TextToImage:
+    """Any diffusers text-to-image pipeline, or its hub id or folder to load at first use."""
+
+    source: Any
+    to_sample: Callable[[Image.Image], torch.Tensor]  # frames and encodes a drawing
+
+    @cached_property
+    def pipeline(self) -> Any:
+        return self.source if callable(self.source) else load_text_to_image(self.source)
+
+    def draw(self, prompt: str, seed: int, count: int = 1) -> torch.Tensor:
+        generator, samples = torch.Generator().manual_seed(seed), []
+        for _ in range(_TRIES * count):
+            picture = self.pipeline(prompt=prompt, generator=generator).images[0]
+            try:
+                samples.append(self.to_sample(picture))
+            except FaezipError:  # it has no face
+                continue
+            if len(samples) == count:
+                return torch.cat(samples)
+        raise FaezipError(
+            f"The Visual Generator's pictures of “{prompt}” show no face. Supply a reference."
+        )
+
+
+@torch.no_grad()
+def draw_latents(
+    unet: FaceUNet, captions: torch.Tensor, seed: int, guidance: float = 2.5, steps: int = 12
+) -> torch.Tensor:
+    """(B, 4, 24, 24) faces that fit (B, terms) captions."""
+    told = unet.told(captions)
+
+    def predict(x: torch.Tensor, t: float) -> Estimate:
+        with autocast():
+            features = unet.down(x, torch.full((len(x),), t))
+            plain = unet.velocity(unet.middle(features))
+            asked = unet.velocity(unet.middle(features.shifted(told)))
+        return from_velocity(x, ddim.guide(plain, asked, guidance), t)
+
+    generator = torch.Generator().manual_seed(seed)
+    noise = torch.randn(len(captions), 4, LATENT_SIZE, LATENT_SIZE, generator=generator)
+    *_, latents = ddim.sample(predict, noise, times(steps))
+    return latents

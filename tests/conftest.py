@@ -1,7 +1,9 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from PIL import Image, ImageOps
 
 import faezip
 
@@ -17,3 +19,29 @@ def examples():
 @pytest.fixture(scope="session")
 def fae():
     return faezip.FaeNetPipeline.from_pretrained()
+
+
+@pytest.fixture(scope="session")
+def zp():
+    return faezip.ZipPipeline.from_pretrained()
+
+
+@pytest.fixture(scope="session")
+def portrait(examples):
+    return examples / "faces" / "astronaut.jpg"
+
+
+@pytest.fixture(scope="session")
+def couple(portrait, tmp_path_factory):
+    """The portrait beside a smaller, mirrored copy."""
+    photo, one = Image.new("RGB", (940, 512), "grey"), Image.open(portrait)
+    photo.paste(one)
+    photo.paste(ImageOps.mirror(one).resize((420, 420)), (520, 40))
+    photo.save(path := tmp_path_factory.mktemp("photos") / "couple.png")
+    return path
+
+
+@pytest.fixture
+def quick_lessons(zp, monkeypatch):
+    """Teaching practises on two pictures."""
+    monkeypatch.setattr(zp, "domain", replace(zp.domain, pictures=2, batch=2, updates=2))

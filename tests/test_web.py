@@ -6,25 +6,54 @@ import httpx
 import pytest
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
+from faezip.web import teach_panel
+from faezip.web.course import Course
 from faezip.web.page import serve
+from faezip.zip.editor import Editor
 
-PHOTO, SOURCE = "photo", "source"
+PHOTO, SOURCE, PICTURE, REFERENCE = "photo", "source", "picture", "reference"
 
 
 @pytest.fixture(scope="module")
-def page(fae):
-    page = serve(fae, block=False)
+def page(fae, zp):
+    page = serve(fae, zp, block=False, teaching_seconds=0)  # so teaching takes one step
     yield page
     page.close()
 
 
-@pytest.fixture
-def client(page, tmp_path):
-    client = Client(page.local_url, verbose=False, download_files=tmp_path, analytics_enabled=False)
+def visit(page, downloads):
+    client = Client(
+        page.local_url, verbose=False, download_files=downloads, analytics_enabled=False
+    )
     yield client
     client.close()
+
+
+@pytest.fixture
+def client(page, tmp_path):
+    yield from visit(page, tmp_path)
+
+
+@pytest.fixture
+def stranger(page, tmp_path):
+    yield from visit(page, tmp_path)
+
+
+@pytest.fixture
+def courses(monkeypatch):
+    """Each course that the page starts."""
+    started = []
+
+    def start(*arguments):
+        started.append(Course(*arguments))
+        return started[-1]
+
+    monkeypatch.setattr(teach_panel, "Course", start)
+    yield started
+    for course in started:
+        course.stop()
 
 
 @pytest.fixture
@@ -44,6 +73,17 @@ def upload(client, box, path):
 
 def edit_color(client, label):
     return client.predict(0, label, "keep", "keep", "keep", api_name="/edit_chosen")
+
+
+def edit_typed(client, text, face=0, api_name="/edit_typed"):
+    _, download, understood, reference, *ablation = client.predict(
+        text, 1, 0, face, api_name=api_name
+    )
+    return pixels(download["value"]), understood, reference, ablation
+
+
+def pixels(file):
+    return Image.open(file).tobytes()
 
 
 def test_edit_label_is_lossless_and_sees_the_untouched_upload(client, fae, shirt, tmp_path):
@@ -150,3 +190,98 @@ def test_a_file_that_was_not_uploaded_is_not_read(page, shirt):
     call = f"{page.local_url}gradio_api/call/edit_label"
     event = httpx.post(call, json={"data": [{"path": str(shirt)}, "color", "red", 0]}).json()
     assert "cannot be accessed" in httpx.get(f"{call}/{event['event_id']}", timeout=60).text
+
+
+def test_edit_text_returns_the_librarys_pictures(client, zp, portrait):
+    files = client.predict(handle_file(portrait), "add specs", 1.5, 2, api_name="/edit_text")
+    result = zp.edit(portrait, "glasses", 1.5, 2)
+    expected = (result.image, result.mask, result.reference)
+    assert [pixels(file) for file in files] == [image.tobytes() for image in expected]
+
+
+def test_mistakes_in_a_text_edit_come_back_as_plain_messages(client, portrait, shirt):
+    for photo, text, strength, message in [
+        (shirt, "glasses", 1, "^No face was found"),
+        (portrait, "<b>", 1, "^“&lt;b&gt;” is not in the vocabulary. Known: "),
+        (portrait, "glasses", 9, "^The strength must be"),
+    ]:
+        with pytest.raises(AppError, match=message):
+            client.predict(handle_file(photo), text, strength, 0, api_name="/edit_text")
+
+
+def test_the_chosen_face_is_compared_with_and_without_the_uploaded_reference(
+    client, zp, couple, portrait
+):
+    _, reading, faces, *_ = upload(client, PICTURE, couple)
+    assert "faces found: <b>2</b>" in reading
+    assert (faces["visible"], faces["value"]) == (True, 0)
+    upload(client, REFERENCE, portrait)
+    edited, understood, reference, ablation = edit_typed(client, "Smiling", 1, "/compare_typed")
+
+    subject = zp.analyze(couple, 1)
+    guided = zp.edit(subject, "smile", reference=portrait)
+    plain = zp.edit(subject, "smile", use_reference=False)
+    assert (edited, pixels(reference)) == (guided.image.tobytes(), guided.reference.tobytes())
+    assert "<b>smile</b>" in understood
+    box = subject.workspace.box
+    expected = [
+        picture.tobytes()
+        for result in (guided, plain)
+        for picture in (ImageOps.contain(result.image.crop(box), (512, 512)), result.noise())
+    ]
+    assert [pixels(file) for file in ablation] == expected
+
+
+def test_a_refused_reference_is_not_used(client, portrait, shirt):
+    upload(client, PICTURE, portrait)
+    assert "No face was found" in upload(client, REFERENCE, shirt)[1]
+    _, _, reference, ablation = edit_typed(client, "glasses")
+    assert reference
+    assert not any(ablation)
+
+
+def test_a_taught_editor_is_its_visitors_alone_until_it_is_passed_on(
+    client, stranger, zp, portrait, courses
+):
+    client.predict("Eyes shut", False, api_name="/start_teaching")
+    status, *_, download = client.predict(api_name="/follow_teaching")
+    assert "The time was up" in status
+    file = download["value"]
+    assert Editor.load(file).attribute == "closed eyes"
+
+    expected = zp.edit(portrait, "closed eyes", editors=[file]).image.tobytes()
+    for visitor in (client, stranger):
+        upload(visitor, PICTURE, portrait)
+    assert edit_typed(client, "closed eyes")[0] == expected
+    with pytest.raises(AppError, match="has no editor yet"):
+        edit_typed(stranger, "closed eyes")
+    with pytest.raises(AppError, match="is not a whole editor"):
+        stranger.predict(handle_file(portrait), api_name="/take_editor")
+    stranger.predict(handle_file(file), api_name="/take_editor")
+    assert edit_typed(stranger, "closed eyes")[0] == expected
+
+
+def test_one_visitor_teaches_at_a_time_and_only_they_can_stop_it(client, stranger, courses):
+    with pytest.raises(AppError, match="teach against CLIP"):
+        client.predict("freckles", False, api_name="/start_teaching")
+    client.predict("closed eyes", False, api_name="/start_teaching")
+    with pytest.raises(AppError, match="one attribute at a time"):
+        stranger.predict("stubble", False, api_name="/start_teaching")
+    stranger.predict(api_name="/stop_teaching")
+    assert [course.process.poll() for course in courses] == [None]
+
+    client.predict(api_name="/stop_teaching")
+    assert courses[0].process.returncode < 0
+    assert "Stopped" in client.predict(api_name="/follow_teaching")[0]
+    stranger.predict("stubble", False, api_name="/start_teaching")
+    assert courses[1].job.attribute == "stubble"
+
+
+def test_teaching_ends_when_its_visitor_leaves(page, courses):
+    api = f"{page.local_url}gradio_api"
+    with httpx.stream("GET", f"{api}/heartbeat/leaver"):  # an open tab
+        call = {"data": ["closed eyes", False], "session_hash": "leaver"}
+        httpx.post(f"{api}/call/start_teaching", json=call)
+        httpx.get(f"{api}/queue/data?session_hash=leaver", timeout=60)
+    assert courses[0].ended.wait(60)
+    assert courses[0].problem.startswith("Stopped")

@@ -3,23 +3,23 @@
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import gradio as gr
+from PIL import Image
 
 from faezip import FaeNetPipeline, FaezipError
 from faezip.faenet.attributes import TARGETS
-from faezip.photo.arrays import reduced
 from faezip.web.attention import attention_picture
-from faezip.web.events import MODEL_QUEUE, lossless_file, plain_errors, whole_seed
-from faezip.web.photo_box import PREVIEW_SIDE, Held, PhotoBox, Updates
+from faezip.web.events import Updates, plain_errors, whole_seed
+from faezip.web.photo_box import PHOTOS_KEPT, Held, Labels, PhotoBox
+from faezip.web.result_view import ResultView, picture
 
 if TYPE_CHECKING:
     from faezip.faenet.garment import Garment
     from faezip.faenet.pipeline import FaeNetResult
 
 KEEP = "keep"
-GARMENTS_KEPT = 4  # for all visitors together: one of 12 MP takes about 50 MB
 
 
 class FaeNetTab:
@@ -29,13 +29,15 @@ class FaeNetTab:
         self._connect()
 
     def _lay_out(self, examples: list[Path]) -> None:
-        @lru_cache(GARMENTS_KEPT)
+        @lru_cache(PHOTOS_KEPT)
         def analyze(path: Path) -> "Garment":
             return self.pipeline.analyze(path.read_bytes())  # so no message names the server's path
 
         with gr.Row():
             with gr.Column(min_width=300):
-                self.photo = PhotoBox("photo", "One garment, laid flat", 320, analyze, examples)
+                self.photo = PhotoBox(
+                    "photo", "One garment, laid flat", 320, analyze, _describe, examples
+                )
                 with gr.Tab("By label"):
                     with gr.Row():
                         self.targets = {
@@ -50,37 +52,25 @@ class FaeNetTab:
                         }
                     self.edit = gr.Button("Edit", variant="primary", interactive=False)
                 with gr.Tab("From a source photo", render_children=True):
-                    self.source = PhotoBox("source", "Source photo", 220, analyze, examples)
+                    self.source = PhotoBox(
+                        "source", "Source photo", 220, analyze, _describe, examples
+                    )
                     self.taken = gr.CheckboxGroup(label="Take from the source", interactive=True)
                     self.transfer = gr.Button("Transfer", variant="primary", interactive=False)
                 self.seed = gr.Number(0, label="Seed", info="Another seed gives another take.")
             with gr.Column(min_width=300):
-                self.slider = gr.ImageSlider(
-                    label="Before and after",
-                    format="png",
-                    interactive=False,
-                    buttons=["fullscreen"],
-                )
-                self.download = gr.DownloadButton("Download at full size", interactive=False)
+                self.result = ResultView()
                 with gr.Accordion("Cross-attention of the edited attribute", open=False):
-                    self.attention = gr.Image(
-                        show_label=False, format="png", interactive=False, buttons=["fullscreen"]
-                    )
+                    self.attention = picture()
 
     def _connect(self) -> None:
         held = [self.photo.held, self.source.held]
-        result = [self.slider, self.download, self.attention]
+        result = [*self.result.outputs, self.attention]
         by_label = [*self.targets.values(), self.edit]
         by_source = [self.taken, self.transfer]
         self.photo.on_new_photo(self._start_over, held, [*by_label, *by_source, *result])
         self.source.on_new_photo(self._offer_transfers, held, by_source)
-        shared: dict[str, Any] = {
-            "outputs": result,
-            "show_progress_on": self.slider,
-            "scroll_to_output": True,
-            "api_visibility": "undocumented",
-            **MODEL_QUEUE,
-        }
+        shared = {"outputs": result, **self.result.event_options}
         self.edit.click(
             self.edit_chosen, [self.photo.held, self.seed, *self.targets.values()], **shared
         )
@@ -90,8 +80,7 @@ class FaeNetTab:
         """No result, nothing chosen, and only the edits that this photo allows."""
         updates: Updates = {
             self.edit: gr.update(interactive=bool(photo.labels)),
-            self.slider: None,
-            self.download: gr.update(value=None, interactive=False),
+            **self.result.cleared(),
             self.attention: None,
         }
         for name, target in self.targets.items():
@@ -127,7 +116,7 @@ class FaeNetTab:
     ) -> Updates:
         if not taken:
             raise FaezipError("Tick at least one attribute to take from the source.")
-        donor = self.source.garment(source)
+        donor = self.source.found(source)
         return self._show(
             photo,
             lambda garment: self.pipeline.transfer(garment, donor, taken, seed=whole_seed(seed)),
@@ -135,13 +124,12 @@ class FaeNetTab:
 
     def _show(self, photo: Held, edit: Callable[["Garment"], "FaeNetResult"]) -> Updates:
         """Run `edit` on the garment and show its result, unless the photo changed meanwhile."""
-        path, garment = photo.path, self.photo.garment(photo)
+        path, garment = photo.path, self.photo.found(photo)
         result = edit(garment)
-        file = lossless_file(result.image)
-        self.download.move_resource_to_block_cache(file)  # swept later, even if never shown
-        shown: Updates = {
-            self.slider: [reduced(image, PREVIEW_SIDE) for image in (garment.image, result.image)],
-            self.attention: attention_picture(garment.image, result.attention),
-            self.download: gr.update(value=file, interactive=True),
-        }
-        return shown if photo.path == path else {self.slider: gr.skip()}
+        shown = self.result.shown(garment.image, result.image)
+        shown[self.attention] = attention_picture(garment.image, result.attention)
+        return shown if photo.path == path else self.result.unchanged()
+
+
+def _describe(garment: "Garment") -> tuple[Labels, Image.Image]:
+    return garment.labels, garment.image

@@ -1,23 +1,23 @@
-"""A box that takes a garment photo and says what was detected in it."""
+"""A box that takes a photo and says what was detected in it."""
 
-import html
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
 import gradio as gr
 from gradio.blocks import Block
+from PIL import Image
 
 from faezip.errors import FaezipError
 from faezip.photo.arrays import reduced
-from faezip.web.events import MODEL_QUEUE, Upload, uploaded_file
-
-if TYPE_CHECKING:
-    from faezip.faenet.garment import Garment
+from faezip.web.events import MODEL_QUEUE, Updates, Upload, chips, remark, uploaded_file
 
 PREVIEW_SIDE = 1280
-Updates = dict[Block, Any]
+PHOTOS_KEPT = 4  # by each tab, for all visitors together: one of 12 MP takes about 50 MB
+
+Found = TypeVar("Found")
+Labels = Mapping[str, str | None]
 
 
 @dataclass
@@ -28,32 +28,43 @@ class Held:
     """
 
     path: Path | None = None  # the upload itself; the box shows only a preview
-    labels: Mapping[str, str | None] = field(default_factory=dict)  # empty until detected
+    labels: Labels = field(default_factory=dict)  # empty until detected
 
 
-class PhotoBox:
+class PhotoBox(Generic[Found]):
+    """`analyze` finds what is in an upload, and `describe` gives its labels and its preview."""
+
     def __init__(
         self,
         name: str,
         label: str,
         height: int,
-        analyze: Callable[[Path], "Garment"],
+        analyze: Callable[[Path], Found],
+        describe: Callable[[Found], tuple[Labels, Image.Image]],
         examples: list[Path],
     ) -> None:
-        self.name, self.analyze = name, analyze
+        self.name, self.analyze, self.describe = name, analyze, describe
         self.held = gr.State(Held())
         self.image = gr.Image(
             label=label, height=height, sources=["upload", "clipboard"], buttons=[]
         )
         self.reading = gr.HTML(padding=False)
         self.examples = gr.Examples(
-            [str(path) for path in examples], self.image, api_visibility="private"
+            [str(path) for path in examples],
+            self.image,
+            api_visibility="private",
+            visible=bool(examples),
         )
 
-    def garment(self, held: Held) -> "Garment":
-        if held.path is None or not held.path.exists():
+    def file(self, held: Held) -> Path:
+        if held.path is None:
+            raise FaezipError("Upload a photo first.")
+        if not held.path.exists():
             raise FaezipError("The photo is no longer on the server. Upload it again.")
-        return self.analyze(held.path)
+        return held.path
+
+    def found(self, held: Held) -> Found:
+        return self.analyze(self.file(held))
 
     def on_new_photo(
         self, refresh: Callable[..., Updates], states: list[gr.State], outputs: Sequence[Block]
@@ -62,7 +73,7 @@ class PhotoBox:
 
         def take(upload: Upload, held: Held, *others: Held) -> Updates:
             held.path, held.labels = uploaded_file(upload), {}
-            waiting = _reading("Looking at the photo…") if held.path else ""
+            waiting = remark("Looking at the photo…") if held.path else ""
             return refresh(*others) | {self.reading: waiting}
 
         def read(held: Held, *others: Held) -> Updates:
@@ -71,7 +82,7 @@ class PhotoBox:
             labels, shown = self._read(held)
             if held.path != path:
                 return {self.reading: gr.skip()}
-            held.labels = labels
+            held.path, held.labels = path if labels else None, labels  # a refusal empties the box
             return refresh(*others) | shown
 
         inputs = [self.held, *states]
@@ -91,22 +102,10 @@ class PhotoBox:
                 **shared,
             ).success(read, inputs, api_name=f"read_{self.name}", **shared, **MODEL_QUEUE)
 
-    def _read(self, held: Held) -> tuple[Mapping[str, str | None], Updates]:
+    def _read(self, held: Held) -> tuple[Labels, Updates]:
         try:
-            garment = self.garment(held)
+            labels, picture = self.describe(self.found(held))
         except FaezipError as error:
-            return {}, {
-                self.image: None,
-                self.reading: _reading(html.escape(str(error)), "refused"),
-            }
-        chips = (
-            f"<span>{name}: <b>{label}</b></span>"
-            for name, label in garment.labels.items()
-            if label
-        )
-        preview = reduced(garment.image, PREVIEW_SIDE)  # browsers cannot show HEIC or TIFF
-        return garment.labels, {self.image: preview, self.reading: _reading("".join(chips))}
-
-
-def _reading(markup: str, style: str = "") -> str:
-    return f'<div class="reading {style}" role="status">{markup}</div>'
+            return {}, {self.image: None, self.reading: remark(str(error), refusal=True)}
+        preview = reduced(picture, PREVIEW_SIDE)  # browsers cannot show HEIC or TIFF
+        return labels, {self.image: preview, self.reading: chips(labels)}

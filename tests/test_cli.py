@@ -7,8 +7,15 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from faezip import FaeNetPipeline
+from faezip import FaeNetPipeline, ZipPipeline
+from faezip.checkpoints import BUNDLED
 from faezip.cli import main
+from faezip.evaluation import faenet as faenet_evaluation
+from faezip.evaluation.zip import run as zip_evaluation
+from faezip.training import faenet as faenet_training
+from faezip.training.zip import bundle, teach
+from faezip.web import page
+from faezip.zip.editor import Editor
 
 
 @pytest.fixture
@@ -31,6 +38,31 @@ def loaded(fae, monkeypatch):
 def shirt(examples, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Path(shutil.copy(examples / "blue-t-shirt.jpg", "shirt.jpg"))
+
+
+@pytest.fixture
+def zip_loaded(zp, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(ZipPipeline, "from_pretrained", lambda source: zp)
+    monkeypatch.setattr(zp, "editors", dict(zp.editors))
+    return zp
+
+
+@pytest.fixture
+def folders(shirt):
+    """Folders of one photo. The garments' table has columns of its own that faces have too."""
+    tables = {
+        "garments": "file;Colour;sleeve;pattern;neckline;category;age;gender\na.jpg;blue",
+        "portraits": "file,age,gender,mouth,eyewear,beard,makeup,eyes\na.jpg,20-29",
+    }
+    for name, table in tables.items():
+        Path(name).mkdir()
+        Path(name, "labels.csv").write_text(table)
+        shutil.copy(shirt, Path(name, "a.jpg"))
+
+
+def pixels(file):
+    return Image.open(file).tobytes()
 
 
 def test_help_imports_nothing_heavy():
@@ -87,10 +119,25 @@ def test_a_refusal_is_one_line_and_writes_nothing(run, loaded, examples, tmp_pat
         ("train photos --output shirt.jpg", "Cannot write"),
         ("train photos --model unet", "Unknown model 'unet'"),
         ("evaluate photos --output shirt.jpg", "Cannot write"),
+        ("text other.jpg smile --reference shirt.jpg --noise link.jpg", "is an input photo"),
+        ("text shirt.jpg smile --noise a.png --save-reference a.png", "the same file"),
+        ("text shirt.jpg smile --no-reference --reference other.jpg", "cannot go with"),
+        ("train", "Name folders"),
+        ("train garments --clip", "--clip goes only with --attribute"),
+        ("train --attribute stubble --from-scratch", "--from-scratch goes only with folders"),
+        ("train --attribute stubble --photo a.jpg b.jpg", "before 'b.jpg'"),
+        ("train --attribute stubble -o shirt.jpg/a.safetensors", "Cannot write"),
+        (f"train --attribute stubble -o {'a' * 300}.safetensors", "Cannot write"),
+        ("train portraits --model denoiser", "Unknown model 'denoiser' for faces"),
+        ("train portraits garments", "Add --model face_finder"),
+        ("train portraits --domain church", "is not trained here"),
+        ("evaluate portraits garments", "folders of one kind"),
     ],
 )
+@pytest.mark.usefixtures("folders")
 def test_mistakes_are_refused_before_the_weights_load(run, shirt, monkeypatch, command, message):
-    monkeypatch.setattr(FaeNetPipeline, "from_pretrained", lambda source: pytest.fail("loaded"))
+    for pipeline in (FaeNetPipeline, ZipPipeline):
+        monkeypatch.setattr(pipeline, "from_pretrained", lambda source: pytest.fail("loaded"))
     Path("link.jpg").symlink_to(shirt)
     code, _, err = run(*command.split())
     assert code == 1
@@ -101,3 +148,90 @@ def test_serving_without_weights_says_so_in_one_line(run, tmp_path):
     code, _, err = run("serve", "--checkpoints", tmp_path)
     assert (code, err.count("\n")) == (1, 1)
     assert str(tmp_path) in err
+
+
+def test_weights_of_faenet_alone_are_served_with_the_bundled_zip(
+    run, loaded, tmp_path, monkeypatch
+):
+    (tmp_path / "faenet").symlink_to(BUNDLED / "faenet")
+    served = []
+    monkeypatch.setattr(page, "serve", lambda *pipelines, **_: served.extend(pipelines))
+    assert run("serve", "--checkpoints", tmp_path)[0] == 0
+    assert "glasses" in served[1].editors
+
+
+def test_a_domain_is_served_beside_the_default_faenet(run, monkeypatch):
+    sources = []
+    for pipeline in (FaeNetPipeline, ZipPipeline):
+        monkeypatch.setattr(pipeline, "from_pretrained", sources.append)
+    monkeypatch.setattr(page, "serve", lambda *pipelines, **_: None)
+    assert run("serve", "--domain", "church")[0] == 0
+    assert sources == [None, "church"]
+
+
+def test_text_writes_the_librarys_pictures(run, zip_loaded, couple):
+    options = ("--strength", 1.5, "--seed", 3, "--face", 1, "-o", "out.png")
+    extras = ("--save-reference", "reference.png", "--noise", "noise.png")
+    assert run("text", couple, "add specs", *options, *extras)[:2] == (0, "out.png\n")
+    result = zip_loaded.edit(couple, "glasses", 1.5, 3, face=1)
+    assert pixels("out.png") == result.image.tobytes()
+    assert pixels("reference.png") == result.reference.tobytes()
+    assert pixels("noise.png") == result.noise().tobytes()
+
+
+@pytest.mark.usefixtures("quick_lessons")
+def test_a_taught_editor_is_kept_safe_and_edits(run, zip_loaded, portrait):
+    command = ("train", "--attribute", "Eyes shut", "--steps", 1, "--reference", portrait)
+    file = Path("closed-eyes.safetensors")
+    assert run(*command)[:2] == (0, f"{file}\n")
+    content = file.read_bytes()
+    code, _, err = run(*command, "--seed", 1)
+    assert (code, "already exists" in err, file.read_bytes()) == (1, True, content)
+
+    command = ("text", portrait, "closed eyes", "--no-reference", "-o", "out.png")
+    assert "has no editor yet" in run(*command)[2]
+    assert run(*command, "--editor", file)[0] == 0
+    expected = zip_loaded.edit(portrait, "closed eyes", use_reference=False, editors=[file])
+    assert pixels("out.png") == expected.image.tobytes()
+
+
+def test_a_file_that_appears_during_teaching_is_left_alone(run, zip_loaded, monkeypatch):
+    def teach_while_it_appears(*arguments, **options):
+        Path("a.safetensors").write_text("someone else's")
+        return zip_loaded.editors["smile"]
+
+    monkeypatch.setattr(teach, "teach", teach_while_it_appears)
+    assert run("train", "--attribute", "smile", "-o", "a.safetensors")[1] == "a-2.safetensors\n"
+    assert Path("a.safetensors").read_text() == "someone else's"
+    assert Editor.load("a-2.safetensors").attribute == "smile"
+
+
+@pytest.mark.usefixtures("folders")
+def test_the_header_decides_what_is_trained(run, monkeypatch):
+    calls = []
+
+    def train(models, photos, run, backgrounds=()):
+        folders = [photo.path.parent.name for photo in (*photos, *backgrounds)]
+        calls.append((models[0], folders, run.output.as_posix()))
+
+    for module in (faenet_training, bundle):
+        monkeypatch.setattr(module, "train", train)
+    for arguments in ("garments", "portraits", "garments portraits --model face_finder"):
+        assert run("train", *arguments.split(), "--output", "out")[0] == 0
+    assert calls == [
+        ("encoder", ["garments"], "out/faenet"),
+        ("generator", ["portraits"], "out/zip"),
+        ("face_finder", ["portraits", "garments"], "out/zip"),
+    ]
+    assert Path("out/zip/editors/glasses.safetensors").exists()
+
+
+@pytest.mark.usefixtures("folders")
+def test_the_header_decides_what_is_scored(run, loaded, zip_loaded, monkeypatch):
+    def evaluate(pipeline, photos, output, *, count, **options):
+        (output / "report.md").write_text(f"{type(pipeline).__name__} {count}")
+
+    for module in (faenet_evaluation, zip_evaluation):
+        monkeypatch.setattr(module, "evaluate", evaluate)
+    assert run("evaluate", "garments")[1] == "FaeNetPipeline 120\n"
+    assert run("evaluate", "portraits")[1] == "ZipPipeline 60\n"

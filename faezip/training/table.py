@@ -2,10 +2,12 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from faezip.errors import FaezipError
+
+_DELIMITERS = ",;\t"
 
 
 def rows(
@@ -24,6 +26,17 @@ def rows(
             yield place, dict(zip(header, cells + [""] * len(header), strict=False))
 
 
+def header_share(table: Path, columns: Collection[str]) -> float:
+    """The fraction of `columns` that the table's header names."""
+    lines = _plain_lines(_text(table))
+    named = (set(columns) & set(map(_name, line.split(d))) for line in lines for d in _DELIMITERS)
+    return max(map(len, named), default=0) / len(columns)
+
+
+def _name(cell: str) -> str:
+    return cell.strip().lower().replace("colour", "color")
+
+
 def _is_header(cells: list[str], required: Sequence[str]) -> bool:
     return sum(cell.strip().lower() in required for cell in cells) > 1
 
@@ -31,7 +44,7 @@ def _is_header(cells: list[str], required: Sequence[str]) -> bool:
 def _columns(
     cells: list[str], required: Sequence[str], optional: Sequence[str], place: str
 ) -> list[str]:
-    header = [cell.lower().replace("colour", "color") for cell in cells]
+    header = [_name(cell) for cell in cells]
     if missing := [name for name in required if name not in header]:
         raise FaezipError(f"{place}: the header lacks {', '.join(missing)}. Add what is missing.")
     if repeated := [name for name in (*required, *optional) if header.count(name) > 1]:
@@ -41,17 +54,9 @@ def _columns(
 
 def _records(table: Path, required: Sequence[str]) -> Iterator[list[str]]:
     """Every row's trimmed cells, split at the separator that the header uses."""
-    try:
-        text = table.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise FaezipError(f"{table} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    except OSError as error:
-        raise FaezipError(
-            f"Cannot read {table}: {error.strerror}. Name a folder of images with a labels.csv."
-        ) from error
-    lines = text.replace('"', "").splitlines()
+    lines = _plain_lines(text := _text(table))
     delimiter = next(
-        (d for line in lines for d in ",;\t" if _is_header(line.split(d), required)), None
+        (d for line in lines for d in _DELIMITERS if _is_header(line.split(d), required)), None
     )
     if delimiter is None:
         raise FaezipError(f"{table} has no header. Start it with the row {','.join(required)}.")
@@ -64,3 +69,18 @@ def _records(table: Path, required: Sequence[str]) -> Iterator[list[str]]:
             rows_read += 1
     except csv.Error as error:
         raise FaezipError(f"{table}, row {rows_read + 1}: {error}. Check its quotes.") from error
+
+
+def _text(table: Path) -> str:
+    try:
+        return table.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise FaezipError(f"{table} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    except OSError as error:
+        raise FaezipError(
+            f"Cannot read {table}: {error.strerror}. Name a folder of images with a labels.csv."
+        ) from error
+
+
+def _plain_lines(text: str) -> list[str]:
+    return text.replace('"', "").splitlines()

@@ -1,0 +1,25 @@
+"""The command that serves the page."""
+
+from typing import Annotated
+
+from typer import Option
+
+from faezip.cli.options import CheckpointsOrDomain, Editors, VisualGenerator, load_faenet, load_zip
+from faezip.web.course import SECONDS
+from faezip.zip.domains import DOMAINS
+
+
+def serve(
+    checkpoints: CheckpointsOrDomain = None,
+    editor: Editors = None,
+    visual_generator: VisualGenerator = None,
+    teaching_seconds: Annotated[
+        int, Option(min=1, help="How long a visitor may teach one attribute.")
+    ] = SECONDS,
+) -> None:
+    """Serve the page, on $GRADIO_SERVER_PORT if that is set."""
+    faenet = load_faenet(None if checkpoints in DOMAINS else checkpoints)
+    zip_pipeline = load_zip(checkpoints, visual_generator, editor or ())
+    from faezip.web import page
+
+    page.serve(faenet, zip_pipeline, teaching_seconds=teaching_seconds)

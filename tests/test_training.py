@@ -13,8 +13,8 @@ from faezip.training import faenet
 from faezip.training.diffusion import train_denoiser, train_vae
 from faezip.training.loop import Recipe, Run, fit, resume_or_new, steps_done
 from faezip.training.photos import read_photos
-from faezip.training.start import start_from
 from faezip.training.prints import designs
+from faezip.training.start import start_from
 
 WEIGHTS = "diffusion_pytorch_model.safetensors"
 

@@ -1,10 +1,9 @@
 """FAE-Net's whole evaluation: figures.json, report.md and the contact sheets."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from faezip import FaeNetPipeline, FaezipError
+from faezip import FaeNetPipeline
 from faezip.evaluation.analysis import score_analysis
 from faezip.evaluation.cases import draw_cases
 from faezip.evaluation.cost import Edit, measure_cost
@@ -12,6 +11,7 @@ from faezip.evaluation.counts import Figures
 from faezip.evaluation.edits import score_edits
 from faezip.evaluation.judge import Judge
 from faezip.evaluation.probes import leakage
+from faezip.evaluation.record import photos_to_score, write_record
 from faezip.evaluation.report import report
 from faezip.faenet.attributes import TARGETS
 from faezip.training.photos import LabelledPhoto
@@ -35,11 +35,7 @@ def evaluate(
     `photos` holds every split: the judge and the probes are fitted on `train`. `checkpoints` is
     what `pipeline` was loaded from, since time and memory are measured in a fresh process.
     """
-    scored = [photo for photo in photos if photo.split == split]
-    if not scored:
-        raise FaezipError(f"None of these photos is in the {split} split. Choose another split.")
-    if count < 1:
-        raise FaezipError(f"Cannot score {count} edits per attribute. Ask for at least one.")
+    scored = photos_to_score(photos, split, count)
     judge = Judge.fitted(photos, work)
     figures = {
         "split": split,
@@ -52,8 +48,7 @@ def evaluate(
         **score_analysis(pipeline, scored),
         **score_edits(pipeline, judge, scored, output, count=count, seed=seed),
     }
-    (output / "figures.json").write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
-    (output / "report.md").write_text(report(figures), encoding="utf-8")
+    write_record(figures, report(figures), output)
     return figures
 
 

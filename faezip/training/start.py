@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from faezip.checkpoints import opened
+from faezip.checkpoints import INDEX_FILE, opened
 from faezip.errors import FaezipError
 from faezip.training.loop import Run
 
@@ -23,3 +23,5 @@ def start_from(source: str | Path | None, method: str, fresh: Sequence[str], run
         for weights in list(folder.glob("*/*.safetensors")):
             if not (run.output / weights.parent.name).exists():
                 shutil.copytree(weights.parent, run.output / weights.parent.name)
+        if not (run.output / INDEX_FILE).exists():
+            shutil.copy(folder / INDEX_FILE, run.output)

@@ -1,37 +1,64 @@
 """Put an edited close-up back: only its difference from the unedited one reaches the photo."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from faezip.photo.arrays import blur, mix, ramp
-from faezip.zip.regions import region_mask
+from faezip.photo.arrays import blur, mix, ramp, spread
+from faezip.zip.regions import EYES, REGIONS, SKIN, TEETH, WHOLE, region_mask
 from faezip.zip.subject import Subject
 
 
 def put_back(
-    subject: Subject, edited: np.ndarray, regions: Iterable[str]
+    subject: Subject, edited: np.ndarray, regions: Collection[str]
 ) -> tuple[Image.Image, Image.Image]:
     """The photo with the (size, size, 3) `edited` close-up in it, and the mask of what changed."""
-    size, picture = len(edited), subject.workspace.picture
-    allowed = np.max([region_mask(region, size).numpy() for region in regions], 0)
-    if subject.domain.faces:
-        inward = np.minimum(np.arange(size), np.arange(size)[::-1]) / size
-        allowed = allowed * ramp(np.minimum.outer(inward, inward), 0, 0.04)
-    change = edited - subject.unedited
-    amount = blur(np.abs(change).mean(-1), size / 100)
-    change *= (allowed * ramp(blur(amount, size / 50), 0.008, 0.025))[..., None]
-    # Where something new is drawn, the photo's own fine detail would show through as a ghost.
-    redrawn = allowed * ramp(amount, 0.03, 0.1)
+    change, redrawn = _wanted(edited - subject.unedited, regions, subject.domain.faces)
+    picture = subject.workspace.picture
 
     def pasted(close_up: np.ndarray) -> np.ndarray:
         return subject.place.paste(close_up, picture.shape, cv2.BORDER_REPLICATE)
 
+    # Where something new is drawn, the photo's own fine detail would show through as a ghost.
     detail = picture - pasted(subject.unedited)
     detail -= blur(detail, subject.place.side / 60)
     kept = 1 - 0.85 * pasted(redrawn).clip(0, 1)
     result = picture + pasted(change) - mix(detail, 0, kept)
     outline = np.zeros(kept.shape, bool)
     return subject.workspace.put_back(result.clip(0, 1), kept, outline, outline)
+
+
+def _wanted(
+    change: np.ndarray, regions: Collection[str], face: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The part of `change` that belongs to the edit, and the (size, size) map of what is new."""
+    size = len(change)
+    allowed = np.max([region_mask(region, size).numpy() for region in regions], 0)
+    redraws = {part for region in regions for part in REGIONS[region].redraws}
+    if face:
+        inward = np.minimum(np.arange(size), np.arange(size)[::-1]) / size
+        allowed = allowed * ramp(np.minimum.outer(inward, inward), 0, 0.04)
+    if WHOLE not in regions:
+        change = _trimmed(change, any(REGIONS[region].covers_skin for region in regions))
+    if TEETH not in redraws:
+        allowed = allowed * (1 - TEETH.mask(size))
+    amount = _amount(change)
+    change = change * (allowed * ramp(blur(amount, size / 50), 0.008, 0.025))[..., None]
+    redrawn = allowed * ramp(amount, 0.03, 0.1)
+    if EYES not in redraws:  # they stay, but take the new light
+        eyes = EYES.mask(size)
+        change, redrawn = mix(change, blur(change, size / 50), eyes), redrawn * (1 - eyes)
+    return change, redrawn
+
+
+def _amount(change: np.ndarray) -> np.ndarray:
+    return blur(np.abs(change).mean(-1), len(change) / 100)
+
+
+def _trimmed(change: np.ndarray, covered: bool) -> np.ndarray:
+    """`change` less its broad drift in the colour of the forehead and cheeks."""
+    skin = SKIN.mask(len(change))
+    bare = skin * ramp(_amount(change), 0.2, 0.08) if covered else skin
+    return change - skin[..., None] * spread(change, bare, len(change) / 28)

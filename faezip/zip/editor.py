@@ -32,6 +32,8 @@ class Editor(Model):
         self, attribute: str, generator: str, region: str, channels: int, size: int
     ) -> None:
         super().__init__()
+        if region not in REGIONS or not isinstance(attribute, str):
+            raise ValueError(f"no editor has the attribute {attribute!r} and the region {region!r}")
         self.attribute, self.generator, self.region = attribute, generator, region
         self.head = Head(channels, size)
 
@@ -65,7 +67,6 @@ class Editor(Model):
                     f"The editor '{Path(path).name}' has format {found}, and this release reads"
                     f" format {FORMAT}. Upgrade faezip."
                 )
-            REGIONS.index(settings["region"])
             with torch.device("meta"):  # sizes that the weights do not bear out take no memory
                 editor = cls(**settings)
             editor.load_state_dict(weights, assign=True)

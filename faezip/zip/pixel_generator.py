@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Any, Self
 
 import torch
 from diffusers import DDPMScheduler, UNet2DModel
@@ -15,7 +15,8 @@ from faezip.zip.edit_generator import Features
 
 
 class PixelGenerator:
-    def __init__(self, unet: UNet2DModel, scheduler: DDPMScheduler) -> None:
+    def __init__(self, unet: Any, scheduler: Any) -> None:
+        """A `UNet2DModel` and its `DDPMScheduler`, of which only the β are used."""
         self.unet = unet.to(memory_format=torch.channels_last).requires_grad_(False).eval()
         self.scheduler, self.fingerprint = scheduler, fingerprint(unet)
         self.size = unet.config["sample_size"]

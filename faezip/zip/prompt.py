@@ -24,7 +24,7 @@ _FILLERS = _set(
 _ADDING = _set("a an add adding with put wear wears wearing give grow has have make but")
 _JOINING = {"and", ",", "plus", "then"}
 #: These reach over "and": "remove glasses and beard" removes both.
-_REMOVING = _set("without remove removing removed erase delete lose rid minus shave off")
+_REMOVING = _set("without remove removing erase delete lose rid minus shave off")
 _DENYING = {"no", "not", "non", "stop", "nor"}  # these reach only over "or"
 
 
@@ -49,29 +49,33 @@ def understand(
         for name, attribute in known.items()
         for synonym in (name, *attribute.synonyms.split(","))
         if synonym and name.split()[0] != "no"
-    } | {_spoken(name): name for name in taught if name not in known}
-    names, denial, rest = [], "", _spoken(text)
+    } | {_spoken(re.sub("^an? ", "", name)): name for name in taught if name not in known}
+    names, rest = [], _spoken(text)
+    waiting = ""  # a negating word that has yet to meet its attribute
+    reaching = ""  # one that has, and may reach the next in a list
     while rest:
         length = next((n for n in range(len(rest), 0, -1) if rest[:n] in phrases), 0)
         if length and not _shaves_something(rest, phrases):
             name, rest = phrases[rest[:length]], rest[length:]
             if rest[:1] in (("off",), ("removed",)):
-                denial, rest = "off", rest[1:]
-            if denial == "carried" and not _is_worn(name):
-                denial = ""  # "remove glasses and smile"
-            names.append(_opposite(name, known) if denial else name)
+                waiting, rest = "removed", rest[1:]
+            elif reaching in _REMOVING and _is_worn(name):  # but not "remove glasses and smile"
+                waiting = waiting or reaching
+            names.append(_opposite(name, known) if waiting else name)
+            if rest[:1] != ("or",):
+                waiting, reaching = "", waiting if rest[:1] and rest[0] in _JOINING else ""
             continue
         word, rest = rest[0], rest[1:]
+        if (waiting in _DENYING and word in _REMOVING) or (waiting and word in _JOINING):
+            break
         if word in _REMOVING or word in _DENYING:
-            if denial in _DENYING and word in _REMOVING:
-                raise UnknownWords(f"“{denial} {word}” asks for no change.")
-            denial = word
-        elif word in _JOINING:
-            denial = "carried" if denial in _REMOVING or denial == "carried" else ""
+            waiting = word
         elif word in _ADDING:
-            denial = "" if denial == "carried" or word == "but" else denial
-        elif word not in _FILLERS:
+            reaching = ""
+        elif word not in _FILLERS and word not in _JOINING:
             raise UnknownWords(f"“{word}” is not in the vocabulary.")
+    if waiting:
+        raise UnknownWords(f"It is not clear what “{waiting}” belongs to.")
     return _consistent(list(dict.fromkeys(names)), known)
 
 

@@ -1,35 +1,60 @@
 """The parts of an aligned face that an editor may change, and reads from its reference."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from faezip.photo.arrays import ramp
 
+
+class Box(NamedTuple):
+    """A rounded box on the face's axis, or a pair that lie `aside` from it, in frame sides."""
+
+    top: float
+    bottom: float
+    half_width: float
+    aside: float = 0.0
+    softness: float = 0.07
+
+    def mask(self, size: int) -> np.ndarray:
+        """(size, size): 1 inside, falling softly to 0 around it."""
+        places = (np.arange(size) + 0.5) / size
+        half_height = (self.bottom - self.top) / 2
+        across = abs(abs(places - 0.5) - self.aside) / self.half_width
+        down = abs(places - self.top - half_height) / half_height
+        radius = (across[None] ** 3 + down[:, None] ** 3) ** (1 / 3)
+        return ramp(radius, 1 + self.softness / min(self.half_width, half_height), 0.95)
+
+
+class Region(NamedTuple):
+    boxes: tuple[Box, ...]
+    redraws: tuple[Box, ...] = ()  # of EYES and TEETH, which otherwise stay the person's own
+    covers_skin: bool = False  # with something that is not skin
+
+
+EYES = Box(0.29, 0.345, 0.06, aside=0.175, softness=0.02)
+TEETH = Box(0.68, 0.735, 0.1, softness=0.03)
+SKIN = Box(-0.4, 0.58, 0.7)  # the face above the mouth
+_BAND, _MOUTH = Box(0.16, 0.51, 0.43), Box(0.55, 0.89, 0.25)
+
 WHOLE = "whole"
-#: Rounded boxes about the face's axis: the top, the bottom and the half-width, in frame sides.
-_BOXES = {
-    "eyes": (0.16, 0.51, 0.43),
-    "mouth": (0.55, 0.89, 0.25),
-    "lip": (0.54, 0.77, 0.22),
-    "jaw": (0.50, 1.02, 0.40),
-    "face": (0.00, 0.97, 0.40),
+REGIONS = {
+    "eyes": Region((_BAND,), (EYES,), covers_skin=True),
+    "frames": Region((_BAND,), covers_skin=True),
+    "mouth": Region((_MOUTH,), (TEETH,)),
+    "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.82, 0.18)), (TEETH,)),
+    "lip": Region((Box(0.54, 0.77, 0.22),), covers_skin=True),
+    "jaw": Region((Box(0.50, 1.02, 0.40),), covers_skin=True),
+    "face": Region((Box(0.00, 0.97, 0.40),)),
+    WHOLE: Region((Box(-1, 2, 1.5),), (EYES, TEETH)),
 }
-REGIONS = (*_BOXES, WHOLE)
 
 
 @cache
 def region_mask(region: str, size: int) -> torch.Tensor:
-    """(size, size): 1 inside the region, falling softly to 0 around it."""
-    if region == WHOLE:
-        return torch.ones(size, size)
-    top, bottom, half_width = _BOXES[region]
-    places = (np.arange(size) + 0.5) / size
-    half_height = (bottom - top) / 2
-    across, down = abs(places - 0.5) / half_width, abs(places - top - half_height) / half_height
-    radius = (across[None] ** 3 + down[:, None] ** 3) ** (1 / 3)
-    return torch.from_numpy(ramp(radius, 1 + 0.07 / min(half_width, half_height), 0.95))
+    return torch.from_numpy(np.max([box.mask(size) for box in REGIONS[region].boxes], 0))
 
 
 def excerpt(references: torch.Tensor, region: str) -> torch.Tensor:

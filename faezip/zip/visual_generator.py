@@ -1,6 +1,6 @@
 """The Visual Generator: draws the reference image from the target prompt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -21,7 +21,7 @@ from faezip.zip.vocabulary import caption
 _TRIES = 4  # drawings allowed for each usable one
 
 
-class VisualGenerator(Protocol):
+class VisualGenerator(Hashable, Protocol):
     def draw(self, prompt: str, seed: int, count: int = 1) -> torch.Tensor | None:
         """`count` of the Edit Generator's samples, or None for a prompt that it cannot draw."""
         ...
@@ -58,12 +58,13 @@ class TextToImage:
             picture = self.pipeline(prompt=prompt, generator=generator).images[0]
             try:
                 samples.append(self.to_sample(picture))
-            except FaezipError:  # it has no face
-                continue
+            except FaezipError as error:  # such as a drawing with no face
+                problem = error
             if len(samples) == count:
                 return torch.cat(samples)
         raise FaezipError(
-            f"The Visual Generator's pictures of “{prompt}” show no face. Supply a reference."
+            f"The Visual Generator's pictures of “{prompt}” cannot be used, so supply a reference."
+            f" {problem}"
         )
 
 

@@ -48,7 +48,7 @@ ATTRIBUTES = {
         "neutral, serious, straight face, poker face, unsmiling, expressionless, deadpan",
     ),
     "glasses": Attribute(
-        "eyewear", "glasses", ("none",), "eyes", "glasses",
+        "eyewear", "glasses", ("none",), "frames", "glasses",
         "specs, spectacles, eyeglasses, eye glasses, reading glasses, eyewear, bespectacled",
         "no glasses",
     ),
@@ -58,7 +58,7 @@ ATTRIBUTES = {
     ),
     "no glasses": Attribute("eyewear", "none", ("glasses", "sunglasses"), "eyes", "no glasses", ""),
     "makeup": Attribute(
-        "makeup", "lipstick", ("none",), "face", "makeup",
+        "makeup", "lipstick", ("none",), "lids and lips", "makeup",
         "make up, lipstick, cosmetics", "no makeup",
     ),
     "beard": Attribute(
@@ -101,7 +101,7 @@ ATTRIBUTES = {
         "beard", "stubble", ("none",), "jaw", "stubble", "unshaven", "clean-shaven", ships=False
     ),
     "no makeup": Attribute(
-        "makeup", "none", ("lipstick", "eyes"), "face", "no makeup", "", ships=False
+        "makeup", "none", ("lipstick", "eyes"), "lids and lips", "no makeup", "", ships=False
     ),
 }  # fmt: skip
 

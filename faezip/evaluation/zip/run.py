@@ -1,6 +1,5 @@
 """ZIP's whole evaluation: figures.json, report.md and the contact sheets."""
 
-import json
 from collections.abc import Sequence
 from math import ceil
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 from faezip.errors import FaezipError
 from faezip.evaluation.cost import Edit, measure_cost
 from faezip.evaluation.counts import Figures
+from faezip.evaluation.record import photos_to_score, write_record
 from faezip.evaluation.zip.attributes import WITH_FLOOR, draw_cases
 from faezip.evaluation.zip.bench import Bench
 from faezip.evaluation.zip.copies import score_copies
@@ -40,11 +40,7 @@ def evaluate(
     `photos` holds every split: the judge is fitted on `train`, and copies are sought there.
     `checkpoints` is what `pipeline` was loaded from, for the fresh process that is timed.
     """
-    scored = [photo for photo in photos if photo.split == split]
-    if not scored:
-        raise FaezipError(f"None of these photos is in the {split} split. Choose another split.")
-    if count < 1:
-        raise FaezipError(f"Cannot score {count} edits per attribute. Ask for at least one.")
+    scored = photos_to_score(photos, split, count)
     if pipeline.finder is None:
         raise FaezipError(f"The judge reads only faces, not {pipeline.domain.name}. Load faces.")
     training = [photo for photo in photos if photo.split == "train"]
@@ -62,8 +58,7 @@ def evaluate(
         "copies": score_copies(bench, scored, training, output, count=ceil(count / 3)),
         "quality": score_quality(bench, scored, count=count),
     }
-    (output / "figures.json").write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
-    (output / "report.md").write_text(report(figures), encoding="utf-8")
+    write_record(figures, report(figures), output)
     return figures
 
 

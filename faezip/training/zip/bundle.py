@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from faezip.backbones.sd_vae import SdVae
-from faezip.checkpoints import has_weights, write_index
+from faezip.checkpoints import has_weights
 from faezip.errors import FaezipError
 from faezip.training.loop import Run
 from faezip.training.photos import LabelledPhoto
@@ -47,7 +47,6 @@ def train(
             "A changed generator would no longer match the editors. Add --model editors to train"
             " them with it."
         )
-    write_index(run.output, ZipPipeline.__name__, weights.MODELS, domain="faces")
     if "face_finder" in models:
         train_face_finder(photos, run, [photo for photo in backgrounds if photo.split == "train"])
     if set(models) == {"face_finder"}:

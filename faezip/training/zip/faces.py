@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +13,7 @@ import torch
 
 from faezip.backbones.sd_vae import SdVae
 from faezip.checkpoints import fingerprint
+from faezip.errors import FaezipError
 from faezip.photo.arrays import blur, luma, resized
 from faezip.precision import autocast
 from faezip.training.cache import Arrays, per_photo
@@ -26,16 +28,23 @@ _EXACT = 2500  # faces that the VAE itself encodes
 _SAME_PHOTO = 0.9  # faces that correlate more than this share one face's weight
 
 
+def _aligned(photo: LabelledPhoto) -> np.ndarray:
+    picture = photo.picture()
+    if abs(picture.shape[0] / picture.shape[1] - 1) > 0.03:
+        raise FaezipError(f"{photo.path} is not square. Give faces as aligned square crops.")
+    return resized(picture, (224, 224))
+
+
 def variants(photo: LabelledPhoto, count: int) -> torch.Tensor:
     """(count, 3, S, S): the face slightly moved and relit. Every second one is mirrored."""
     rng = np.random.default_rng(zlib.crc32(photo.path.name.encode()))
-    picture, pictures = photo.picture(), []
+    picture, pictures = _aligned(photo), []
     for index in range(count):
         side = SIZE * rng.uniform(0.98, 1.06)
         matrix = cv2.getRotationMatrix2D(
             (len(picture) / 2,) * 2, rng.normal(0, 1.5), side / len(picture)
         )
-        matrix[:, 2] += (SIZE - len(picture)) / 2 + rng.uniform(-3, 3, 2)
+        matrix[:, 2] = matrix[:, 2] + (SIZE - len(picture)) / 2 + rng.uniform(-3, 3, 2)
         moved = cv2.warpAffine(
             picture, matrix, (SIZE, SIZE), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
         )
@@ -70,7 +79,7 @@ class Faces:
             pictures = variants(photo, VARIANTS)
             with autocast():
                 latents = encoder(pictures).half()
-            grey = luma(resized(photo.picture(), (SIZE, SIZE)))[32:-32, 48:-48]
+            grey = luma(resized(_aligned(photo), (SIZE, SIZE)))[32:-32, 48:-48]
             sharpness = np.abs(grey - blur(grey, 1)).mean() / (grey.std() + 0.02)
             look = resized(blur(grey, 2) - blur(grey, 12), (32, 24)).ravel()
             look /= np.linalg.norm(look) + 1e-6
@@ -89,7 +98,7 @@ class Faces:
         merit = weights * np.random.default_rng(0).uniform(0.4, 1, len(photos))
         merit[:TAUGHT] = np.inf  # these are encoded already
         exact = (-merit).argsort().argsort() < _EXACT
-        chosen = [photos[index] for index in np.flatnonzero(exact)]
+        chosen = list(compress(photos, exact))
         latents[exact, 0] = [face["latent"] for face in exactly_encoded(chosen, vae, work)]
         return cls(torch.from_numpy(latents), exact, captions, weights)
 

@@ -11,13 +11,15 @@ from faezip.photo.sheet import contact_sheet
 from faezip.training.loop import Batch, Recipe, Run, fit, resume_or_new
 from faezip.training.zip.faces import VARIANTS, Faces
 from faezip.zip.attribute_encoder import REFERENCE_TIME
+from faezip.zip.domains import DOMAINS
 from faezip.zip.face_unet import LATENT_SIZE, FaceUNet
 from faezip.zip.regions import excerpt, region_mask
 from faezip.zip.visual_generator import draw_latents
 from faezip.zip.vocabulary import TRAIT_OF_TERM, TRAITS, caption
 
 _BATCH = 64
-_REFERENCE_WEIGHT = 0.3
+_SHEET = 8  # faces on a sample sheet
+_REFERENCE_WEIGHT = DOMAINS["faces"].reference_weight
 #: A batch starts with faces that come with a reference: how many, of which region and labels.
 _SHOWN = (
     (11, "eyes", "eyewear", ("glasses",)),
@@ -42,7 +44,8 @@ def train_generator(faces: Faces, vae: SdVae, run: Run) -> list[float]:
         # The fewer exact latents teach the detail, which takes fewer faces to learn.
         exact = rng.random(_BATCH) < np.interp(t, [0.42, 0.62], [1, 0.12])
         variant = np.where(exact, 0, rng.integers(VARIANTS, size=_BATCH))
-        chosen, references = [], []
+        chosen: list[int] = []
+        references = []
         for count, region, among in groups:
             slots = slice(len(chosen), len(chosen) + count)
             some = np.where(
@@ -67,11 +70,11 @@ def train_generator(faces: Faces, vae: SdVae, run: Run) -> list[float]:
 
     def sheet(unet: FaceUNet) -> Image.Image:
         asked = [("eyewear", "glasses"), ("mouth", "smile"), ("beard", "beard"), ("age", "elderly")]
-        captions = torch.stack([caption(dict([term])) for term in asked * 2])
+        captions = torch.stack([caption(dict([term])) for term in (asked * 2)[:_SHEET]])
         pictures = vae.decode(draw_latents(unet, captions, 0)).movedim(1, -1).numpy()
         return contact_sheet([to_image(picture) for picture in pictures], 4, 192)
 
-    recipe = Recipe("generator", batch, _loss, 7000, 2e-3, 0.03, sheet, save_every=1000)
+    recipe = Recipe("generator", batch, _loss, 6500, 2e-3, 0.03, sheet, save_every=1000)
     return fit(resume_or_new(FaceUNet, recipe.name, run), recipe, run)
 
 

@@ -3,6 +3,7 @@
 The text-image loss says only which way to go. This says where each frame and tooth belongs.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,19 +23,28 @@ _WEIGHT = DOMAINS["faces"].reference_weight
 
 
 class Push(NamedTuple):
-    gain: float = 1.0
-    away: float = 0.5  # how far to push from the face's own label too; this part never levels off
+    gain: float = 1.2
+    away: float = 1.0  # how far to push from the face's own label too; this part never levels off
     shown: float = 0.0  # how much of the reference to follow
-    frees: tuple[str, ...] = ()  # the traits that may change with it
+    level: float = 0.0  # how much of the broad change in tone to leave out
+    hold: float = 0.0  # how far to push towards the face's own eyewear and mouth, to keep them
+    assumed: Mapping[str, str] = {}  # traits that are held at these labels, not at the face's own
+    also: Mapping[str, str] = {}  # labels that come with the attribute
 
 
 PUSHES = {
-    "glasses": Push(shown=1),
-    "sunglasses": Push(shown=1),
-    "beard": Push(shown=1, frees=("gender",)),
-    "moustache": Push(shown=1, frees=("gender",)),
-    "man": Push(frees=("beard", "makeup")),
-    "woman": Push(frees=("beard", "makeup")),
+    "smile": Push(0.9),
+    "glasses": Push(1.1, 0.3, shown=1, level=0.4),
+    "sunglasses": Push(1.0, 0.5, shown=0.8),
+    "no glasses": Push(1.5),
+    "makeup": Push(1.4, assumed={"gender": "female"}),
+    "beard": Push(1.5, 0.7, shown=0.25, hold=0.15, assumed={"gender": "male"}),
+    "moustache": Push(1.2, 0.7, shown=0.25, hold=0.15, assumed={"gender": "male"}),
+    "clean-shaven": Push(2.0, hold=0.15),
+    "man": Push(1.3, level=0.3, hold=0.15, also={"beard": "stubble", "makeup": "none"}),
+    "woman": Push(1.5, level=0.3, hold=0.15, also={"beard": "none", "makeup": "eyes"}),
+    "old": Push(1.7, level=0.4, hold=0.3),
+    "young": Push(1.8, level=0.4, hold=0.15),
 }
 
 
@@ -45,12 +55,13 @@ class Guidance:
     captions: torch.Tensor  # (N, terms), of the faces to be edited
 
     def __post_init__(self) -> None:
-        self.push = PUSHES.get(self.attribute, Push())
+        self.push = push = PUSHES.get(self.attribute, Push())
         known = ATTRIBUTES[self.attribute]
-        self.target = caption({known.trait: known.label})
+        self.target = caption({known.trait: known.label, **push.also})
         self.mask = region_mask(known.region, LATENT_SIZE)
-        self.own = self.captions * _terms_of(known.trait)
-        self.others = self.captions * ~_terms_of(known.trait, *self.push.frees)
+        self.own = self.captions * _terms_of(known.trait, *push.also)
+        kept = ~_terms_of(known.trait, *push.also, *push.assumed)
+        self.others = self.captions * kept + caption(push.assumed)
 
     @torch.no_grad()
     def shift(
@@ -62,13 +73,18 @@ class Guidance:
     ) -> torch.Tensor:
         """The shift of ε that is wanted for the `faces` with these (B,) indices."""
         unet, others = self.generator.unet, self.others[faces]
-        towards = unet.told(others + self.target)
-        if reference is not None and self.push.shown:
-            seen = unet.reference(features._replace(h=features.h.float()), reference)
-            towards = towards + _WEIGHT * self.push.shown * given * seen
+        towards = unet.told(
+            others * (1 + self.push.hold * _terms_of("eyewear", "mouth")) + self.target
+        )
         away = unet.told(others + self.push.away * self.own[faces])
         good, bad = (predict_noise(self.generator, features.shifted(h)) for h in (towards, away))
-        return self.push.gain * (good - bad) * self.mask
+        shift = _fine(good - bad, self.push.level)
+        if reference is not None and self.push.shown:
+            seen = _WEIGHT * unet.reference(features._replace(h=features.h.float()), reference)
+            alike = predict_noise(self.generator, features.shifted(towards + seen))
+            # The reference's broad tones are those of its own hair, nose and lighting.
+            shift = shift + self.push.shown * given * _fine(alike - good, 1)
+        return self.push.gain * shift * self.mask
 
     @torch.no_grad()
     def prime(self, editor: Editor) -> None:
@@ -84,6 +100,13 @@ def read_captions(model: FaceTextImage, samples: torch.Tensor) -> torch.Tensor:
     return torch.cat(
         [F.one_hot(m.argmax(1), m.shape[1]) for m in model.matches(samples)], 1
     ).float()
+
+
+def _fine(shift: torch.Tensor, level: float) -> torch.Tensor:
+    broad = shift
+    for _ in range(3):
+        broad = F.avg_pool2d(broad, 3, 1, 1, count_include_pad=False)
+    return shift - level * broad
 
 
 def _terms_of(*traits: str) -> torch.Tensor:

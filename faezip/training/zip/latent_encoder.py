@@ -14,6 +14,8 @@ from faezip.training.photos import LabelledPhoto
 from faezip.training.zip.faces import TAUGHT, exactly_encoded, variants
 from faezip.training.zip.student import LatentEncoder
 
+_SHEET = 6  # faces on a sample sheet
+
 
 def train_latent_encoder(photos: Sequence[LabelledPhoto], vae: SdVae, run: Run) -> list[float]:
     taught = exactly_encoded(photos[:TAUGHT], vae, run.work)
@@ -30,9 +32,9 @@ def train_latent_encoder(photos: Sequence[LabelledPhoto], vae: SdVae, run: Run) 
         return (encoder(batch["pictures"]) - batch["latents"]).square().mean().sqrt()
 
     def sheet(encoder: LatentEncoder) -> Image.Image:
-        pictures = torch.cat([variants(photo, 1) for photo in photos[-6:]])
+        pictures = torch.cat([variants(photo, 1) for photo in photos[-_SHEET:]])
         both = torch.cat([pictures, vae.decode(encoder(pictures))]).movedim(1, -1)
-        return contact_sheet([to_image(picture) for picture in both.numpy()], 6, 192)
+        return contact_sheet([to_image(picture) for picture in both.numpy()], _SHEET, 192)
 
     recipe = Recipe("latent_encoder", batch, loss, 4000, 2e-3, 0.05, sheet, save_every=4000)
     return fit(resume_or_new(LatentEncoder, recipe.name, run), recipe, run)

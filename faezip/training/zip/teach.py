@@ -1,7 +1,9 @@
 """Teach a pipeline a new attribute. No pairs are needed, and no photos: generated ones serve."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import torch
 
@@ -21,6 +23,8 @@ from faezip.zip.regions import WHOLE
 from faezip.zip.text_encoder import FaceTextImage, TextImageModel
 from faezip.zip.visual_generator import draw_latents
 from faezip.zip.vocabulary import ATTRIBUTES, caption, phrase
+
+_DECODED_BATCH = 2  # CLIP needs pictures, and a gradient through the VAE is slow and large
 
 
 def teach(
@@ -45,18 +49,31 @@ def teach(
     text_encoder = pipeline.text_encoder
     if clip or text_encoder is None:
         text_encoder = Clip(pipeline.generator.decode, clip if isinstance(clip, str) else CLIP)
+        if isinstance(pipeline.generator, FaceGenerator):
+            domain = replace(domain, batch=_DECODED_BATCH)
     shown, sources = (
-        torch.cat([pipeline.analyze(photo).sample for photo in given]) if given else None
-        for given in (references, photos)
+        _samples(pipeline, references, "reference"),
+        _samples(pipeline, photos, "photo"),
     )
     if shown is None:
         _, prompt = domain.prompts(phrase(attribute))
-        shown = pipeline.visual_generator.draw(prompt, seed, domain.batch)
+        shown = pipeline.visual_generator.draw(prompt, seed, pipeline.domain.batch)
     if sources is None:
         sources = generated(pipeline, attribute, domain.pictures, seed + 1)
     editor, lesson = prepare(pipeline, attribute, sources, shown, text_encoder, seed)
     train_editor(editor, pipeline.generator, domain, lesson, steps or domain.updates, seed, go_on)
     return editor
+
+
+def _samples(pipeline: ZipPipeline, photos: Sequence[Photo], kind: str) -> torch.Tensor | None:
+    samples = []
+    for number, photo in enumerate(photos, 1):
+        try:
+            samples.append(pipeline.analyze(photo).sample)
+        except FaezipError as error:
+            name = f"'{photo}'" if isinstance(photo, str | Path) else number
+            raise FaezipError(f"The {kind} {name} cannot be used. {error}") from error
+    return torch.cat(samples) if samples else None
 
 
 def attribute_named(pipeline: ZipPipeline, text: str, clip: bool = False) -> str:

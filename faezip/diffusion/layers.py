@@ -30,3 +30,10 @@ def attend(*query_key_value: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     query, key, value = (x.unflatten(-1, (-1, _HEAD)).transpose(1, 2) for x in query_key_value)
     weights = (query @ key.mT / _HEAD**0.5).softmax(-1)
     return (weights @ value).transpose(1, 2).flatten(2), weights
+
+
+def broad(x: torch.Tensor) -> torch.Tensor:
+    """The low frequencies of (B, C, H, W) latents."""
+    for _ in range(3):
+        x = F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
+    return x

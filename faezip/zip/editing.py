@@ -56,7 +56,9 @@ def edit(
         plain, shift = predict_noise(generator, features), torch.zeros_like(x)
         for editor, h_reference in zip(editors, seen, strict=True):
             delta_h = domain.reference_weight * editor.head(features, h_reference)
-            shift += strength * editor.noise_shift(generator, features, plain, delta_h)
+            shift += (
+                strength * editor.gain * editor.noise_shift(generator, features, plain, delta_h)
+            )
         steps.append(Step(t, plain, shift))
         return asymmetric(features, plain, plain + shift)
 

@@ -17,7 +17,7 @@ from faezip.zip.edit_generator import EditGenerator, Features, predict_noise
 from faezip.zip.regions import REGIONS, region_mask
 
 FORMAT = 1
-_SETTINGS = ("attribute", "generator", "region", "channels", "size")
+_SETTINGS = ("attribute", "generator", "region", "channels", "size", "gain")
 
 
 def file_name(attribute: str) -> str:
@@ -29,12 +29,19 @@ class Editor(Model):
 
     @register_to_config
     def __init__(
-        self, attribute: str, generator: str, region: str, channels: int, size: int
+        self,
+        attribute: str,
+        generator: str,
+        region: str,
+        channels: int,
+        size: int,
+        gain: float = 1.0,
     ) -> None:
         super().__init__()
         if region not in REGIONS or not isinstance(attribute, str):
             raise ValueError(f"no editor has the attribute {attribute!r} and the region {region!r}")
         self.attribute, self.generator, self.region = attribute, generator, region
+        self.gain = float(gain)  # multiplies the strength of an edit
         self.head = Head(channels, size)
 
     def noise_shift(

@@ -1,6 +1,6 @@
 """The Text Encoder: a text-image model, and the directional loss that it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import torch
@@ -27,9 +27,10 @@ def directional_loss(image_change: torch.Tensor, text_change: torch.Tensor) -> t
     return -((1 + cosine) / 2).clamp_min(1e-4).log().mean()
 
 
-def read_prompt(prompt: str) -> torch.Tensor:
+def read_prompt(prompt: str, otherwise: Mapping[str, str] | None = None) -> torch.Tensor:
     """The (terms,) caption of a prompt in the bundled vocabulary."""
-    return caption({ATTRIBUTES[name].trait: ATTRIBUTES[name].label for name in understand(prompt)})
+    asked = {ATTRIBUTES[name].trait: ATTRIBUTES[name].label for name in understand(prompt)}
+    return caption({**(otherwise or {}), **asked})
 
 
 class FaceTextImage(Model):

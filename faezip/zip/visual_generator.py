@@ -10,14 +10,16 @@ from PIL import Image
 
 from faezip.backbones.text_to_image import load_text_to_image
 from faezip.diffusion import ddim
+from faezip.diffusion.layers import broad
 from faezip.diffusion.schedule import Estimate, from_velocity, times
 from faezip.errors import FaezipError
 from faezip.precision import autocast
 from faezip.zip.face_unet import LATENT_SIZE, FaceUNet
 from faezip.zip.prompt import UnknownWords
 from faezip.zip.text_encoder import read_prompt
-from faezip.zip.vocabulary import caption
 
+_PLAIN = {"view": "frontal", "eyewear": "none", "eyes": "open"}  # unless the prompt says otherwise
+_FIRST = 7  # the noise that the default seed gets: well lit, with bold frames, picked by eye
 _TRIES = 4  # drawings allowed for each usable one
 
 
@@ -35,10 +37,10 @@ class FacePainter:
 
     def draw(self, prompt: str, seed: int, count: int = 1) -> torch.Tensor | None:
         try:
-            asked = read_prompt(prompt) + caption({"view": "frontal"})
+            asked = read_prompt(prompt, _PLAIN)
         except UnknownWords:
             return None
-        return draw_latents(self.unet, asked.expand(count, -1), seed)
+        return draw_latents(self.unet, asked.expand(count, -1), seed ^ _FIRST)
 
 
 @dataclass(eq=False)
@@ -70,9 +72,17 @@ class TextToImage:
 
 @torch.no_grad()
 def draw_latents(
-    unet: FaceUNet, captions: torch.Tensor, seed: int, guidance: float = 2.5, steps: int = 12
+    unet: FaceUNet,
+    captions: torch.Tensor,
+    seed: int,
+    guidance: float = 2.5,
+    steps: int = 12,
+    calm: float = 0.5,
 ) -> torch.Tensor:
-    """(B, 4, 24, 24) faces that fit (B, terms) captions."""
+    """(B, 4, 24, 24) faces that fit (B, terms) captions.
+
+    `calm` is how much of the noise's broad part, which sets odd light and poses, is left out.
+    """
     told = unet.told(captions)
 
     def predict(x: torch.Tensor, t: float) -> Estimate:
@@ -84,5 +94,5 @@ def draw_latents(
 
     generator = torch.Generator().manual_seed(seed)
     noise = torch.randn(len(captions), 4, LATENT_SIZE, LATENT_SIZE, generator=generator)
-    *_, latents = ddim.sample(predict, noise, times(steps))
+    *_, latents = ddim.sample(predict, noise - calm * broad(noise), times(steps))
     return latents

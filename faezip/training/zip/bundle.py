@@ -26,7 +26,7 @@ from faezip.zip.vocabulary import ATTRIBUTES, phrase
 
 MODELS = (*weights.MODELS, weights.EDITORS)
 DEFAULT_MODELS = ("generator", "text_image", weights.EDITORS)
-_EDITOR_STEPS = 200
+_EDITOR_STEPS = 300
 _SOURCES, _REAL_REFERENCES, _DRAWN_REFERENCES = 144, 160, 18
 
 
@@ -81,7 +81,7 @@ def train_shipped_editor(pipeline: ZipPipeline, attribute: str, faces: Faces, ru
     )
     file = run.output / weights.EDITORS / file_name(attribute)
     if file.exists() and (saved := Editor.load(file)).generator == editor.generator:
-        editor = saved
+        editor.load_state_dict(saved.state_dict())
     steps = run.steps or _EDITOR_STEPS
     train_editor(editor, pipeline.generator, pipeline.domain, lesson, steps, run.seed)
     editor.save(file)

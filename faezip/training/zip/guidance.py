@@ -10,6 +10,7 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 
+from faezip.diffusion.layers import broad
 from faezip.zip.domains import DOMAINS
 from faezip.zip.edit_generator import Features, predict_noise
 from faezip.zip.editor import Editor
@@ -28,23 +29,27 @@ class Push(NamedTuple):
     shown: float = 0.0  # how much of the reference to follow
     level: float = 0.0  # how much of the broad change in tone to leave out
     hold: float = 0.0  # how far to push towards the face's own eyewear and mouth, to keep them
+    boost: float = 1.25  # the editor's gain: a head that averages over faces falls short
     assumed: Mapping[str, str] = {}  # traits that are held at these labels, not at the face's own
     also: Mapping[str, str] = {}  # labels that come with the attribute
+    unlike: Mapping[str, str] = {}  # labels that it could be taken for, and is pushed from
 
 
+_MALE = {"gender": "male"}
 PUSHES = {
-    "smile": Push(0.9),
-    "glasses": Push(1.1, 0.3, shown=1, level=0.4),
-    "sunglasses": Push(1.0, 0.5, shown=0.8),
-    "no glasses": Push(1.5),
+    "smile": Push(0.9, boost=1.35),
+    "neutral expression": Push(),
+    "glasses": Push(1.1, 0.3, shown=1, level=0.4, boost=1.1),
+    "sunglasses": Push(1.0, 0.5, shown=0.8, boost=1.1),
+    "no glasses": Push(1.5, boost=1.4),
     "makeup": Push(1.4, assumed={"gender": "female"}),
-    "beard": Push(1.5, 0.7, shown=0.25, hold=0.15, assumed={"gender": "male"}),
-    "moustache": Push(1.2, 0.7, shown=0.25, hold=0.15, assumed={"gender": "male"}),
-    "clean-shaven": Push(2.0, hold=0.15),
-    "man": Push(1.3, level=0.3, hold=0.15, also={"beard": "stubble", "makeup": "none"}),
-    "woman": Push(1.5, level=0.3, hold=0.15, also={"beard": "none", "makeup": "eyes"}),
-    "old": Push(1.7, level=0.4, hold=0.3),
-    "young": Push(1.8, level=0.4, hold=0.15),
+    "beard": Push(1.7, 0.8, shown=0.25, hold=0.1, assumed=_MALE, unlike={"beard": "moustache"}),
+    "moustache": Push(1.2, 0.7, shown=0.25, hold=0.15, assumed=_MALE, boost=1.4),
+    "clean-shaven": Push(2.0, hold=0.15, boost=1.6),
+    "man": Push(1.3, level=0.3, hold=0.15, also={"beard": "stubble", "makeup": "none"}, boost=1.15),
+    "woman": Push(2.2, 0.2, level=0.2, hold=0.15, also={"beard": "none", "makeup": "lipstick"}),
+    "old": Push(1.7, level=0.4, hold=0.3, boost=1.15),
+    "young": Push(1.8, level=0.4, hold=0.15, boost=1.4),
 }
 
 
@@ -76,7 +81,7 @@ class Guidance:
         towards = unet.told(
             others * (1 + self.push.hold * _terms_of("eyewear", "mouth")) + self.target
         )
-        away = unet.told(others + self.push.away * self.own[faces])
+        away = unet.told(others + self.push.away * self.own[faces] + caption(self.push.unlike) / 2)
         good, bad = (predict_noise(self.generator, features.shifted(h)) for h in (towards, away))
         shift = _fine(good - bad, self.push.level)
         if reference is not None and self.push.shown:
@@ -103,10 +108,7 @@ def read_captions(model: FaceTextImage, samples: torch.Tensor) -> torch.Tensor:
 
 
 def _fine(shift: torch.Tensor, level: float) -> torch.Tensor:
-    broad = shift
-    for _ in range(3):
-        broad = F.avg_pool2d(broad, 3, 1, 1, count_include_pad=False)
-    return shift - level * broad
+    return shift - level * broad(shift)
 
 
 def _terms_of(*traits: str) -> torch.Tensor:

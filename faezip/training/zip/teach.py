@@ -107,11 +107,13 @@ def prepare(
     known = isinstance(generator, FaceGenerator) and attribute in ATTRIBUTES
     region = ATTRIBUTES[attribute].region if known else WHOLE
     _, channels, size, _ = generator.down(sources[:1], torch.ones(1) / 2).h.shape
-    torch.manual_seed(seed)
-    editor = Editor(attribute, generator.fingerprint, region, channels, size)
     reader = pipeline.text_encoder
     if known and isinstance(generator, FaceGenerator) and isinstance(reader, FaceTextImage):
         guidance = Guidance(generator, attribute, read_captions(reader, sources))
+    torch.manual_seed(seed)
+    gain = guidance.push.boost if guidance else 1.0
+    editor = Editor(attribute, generator.fingerprint, region, channels, size, gain)
+    if guidance:
         guidance.prime(editor)
     return editor, Lesson(sources, references, text_encoder, guidance)
 
@@ -123,7 +125,7 @@ def generated(pipeline: ZipPipeline, attribute: str, count: int, seed: int) -> t
     if isinstance(generator, FaceGenerator) and (known := ATTRIBUTES.get(attribute)):
         labels = [known.sources[index % len(known.sources)] for index in range(count)]
         captions = torch.stack([caption({known.trait: label}) for label in labels])
-        return draw_latents(generator.unet, captions, seed, guidance=1.5)
+        return draw_latents(generator.unet, captions, seed, guidance=1.5, calm=0)
     noise = torch.randn(count, *generator.shape, generator=torch.Generator().manual_seed(seed))
     times = [generator.time(1 - step / domain.steps) for step in range(domain.steps + 1)]
     predict, samples = partial(plain_estimate, generator), []

@@ -35,7 +35,7 @@ class Region(NamedTuple):
 
 
 EYES = Box(0.29, 0.345, 0.06, aside=0.175, softness=0.02)
-TEETH = Box(0.68, 0.735, 0.1, softness=0.03)
+TEETH = Box(0.68, 0.76, 0.125, softness=0.03)
 SKIN = Box(-0.4, 0.58, 0.7)  # the face above the mouth
 _BAND, _MOUTH, _FACE = Box(0.16, 0.51, 0.43), Box(0.55, 0.89, 0.25), Box(0.0, 0.97, 0.40)
 
@@ -46,6 +46,7 @@ REGIONS = {
     "mouth": Region((_MOUTH,), (TEETH,)),
     "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.82, 0.18)), (TEETH,)),
     "lip": Region((Box(0.54, 0.77, 0.22),), covers_skin=True),
+    "chin": Region((Box(0.54, 1.0, 0.32),), covers_skin=True),
     "jaw": Region((Box(0.50, 1.02, 0.40),), covers_skin=True),
     "face": Region((_FACE,)),
     "face and lips": Region((_FACE,), (TEETH,)),

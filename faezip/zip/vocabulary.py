@@ -62,7 +62,7 @@ ATTRIBUTES = {
         "make up, lipstick, cosmetics", "no makeup",
     ),
     "beard": Attribute(
-        "beard", "beard", ("none", "stubble"), "jaw", "a beard",
+        "beard", "beard", ("none", "stubble"), "chin", "a beard",
         "bearded, full beard, facial hair", "clean-shaven",
     ),
     "moustache": Attribute(

@@ -27,7 +27,8 @@ class Push(NamedTuple):
     gain: float = 1.2
     away: float = 1.0  # how far to push from the face's own label too; this part never levels off
     shown: float = 0.0  # how much of the reference to follow
-    level: float = 0.0  # how much of the broad change in tone to leave out
+    outline: float = 1.0  # how much of its broad tones, such as its hair and light, to leave out
+    level: float = 0.0  # how much of the broad change in tone to leave out; below 0, to add
     hold: float = 0.0  # how far to push towards the face's own eyewear and mouth, to keep them
     boost: float = 1.25  # the editor's gain: a head that averages over faces falls short
     assumed: Mapping[str, str] = {}  # traits that are held at these labels, not at the face's own
@@ -39,18 +40,23 @@ _MALE = {"gender": "male"}
 PUSHES = {
     "smile": Push(0.9, boost=1.35),
     "neutral expression": Push(),
-    "glasses": Push(1.1, 0.3, shown=1, level=0.4, boost=1.1),
+    "glasses": Push(1.0, 0.3, shown=1.7, outline=0.8, level=0.4, boost=1.15),
     "sunglasses": Push(1.0, 0.5, shown=0.8, boost=1.1),
     "no glasses": Push(1.5, boost=1.4),
-    "makeup": Push(1.4, assumed={"gender": "female"}),
-    "beard": Push(1.7, 0.8, shown=0.25, hold=0.1, assumed=_MALE, unlike={"beard": "moustache"}),
+    "makeup": Push(1.4, hold=0.25, assumed={"gender": "female"}),
+    "beard": Push(
+        1.4, shown=0.45, outline=0, level=-0.4, hold=0.1, boost=1.15,
+        assumed=_MALE | {"age": "young"}, unlike={"beard": "moustache"},
+    ),
     "moustache": Push(1.2, 0.7, shown=0.25, hold=0.15, assumed=_MALE, boost=1.4),
     "clean-shaven": Push(2.0, hold=0.15, boost=1.6),
     "man": Push(1.3, level=0.3, hold=0.15, also={"beard": "stubble", "makeup": "none"}, boost=1.15),
-    "woman": Push(2.2, 0.2, level=0.2, hold=0.15, also={"beard": "none", "makeup": "lipstick"}),
-    "old": Push(1.7, level=0.4, hold=0.3, boost=1.15),
+    "woman": Push(
+        2.2, 0.2, level=0.2, hold=0.15, boost=1.1, also={"beard": "none", "makeup": "lipstick"}
+    ),
+    "old": Push(1.7, level=0.4, hold=0.3, boost=1.3),
     "young": Push(1.8, level=0.4, hold=0.15, boost=1.4),
-}
+}  # fmt: skip
 
 
 @dataclass
@@ -87,8 +93,7 @@ class Guidance:
         if reference is not None and self.push.shown:
             seen = _WEIGHT * unet.reference(features._replace(h=features.h.float()), reference)
             alike = predict_noise(self.generator, features.shifted(towards + seen))
-            # The reference's broad tones are those of its own hair, nose and lighting.
-            shift = shift + self.push.shown * given * _fine(alike - good, 1)
+            shift = shift + self.push.shown * given * _fine(alike - good, self.push.outline)
         return self.push.gain * shift * self.mask
 
     @torch.no_grad()

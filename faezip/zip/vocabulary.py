@@ -77,7 +77,8 @@ ATTRIBUTES = {
         "gender", "male", ("female",), "face", "a man's face", "male, masculine, manly, guy"
     ),
     "woman": Attribute(
-        "gender", "female", ("male",), "face and lips", "a woman's face", "female, feminine, womanly, lady"
+        "gender", "female", ("male",), "face and lips", "a woman's face",
+        "female, feminine, womanly, lady",
     ),
     "old": Attribute(
         "age", "elderly", ("young", "middle-aged"), "face", "an old face",

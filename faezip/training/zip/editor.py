@@ -37,7 +37,7 @@ class _Edits:
     def __init__(
         self, generator: EditGenerator, domain: Domain, lesson: Lesson, region: str
     ) -> None:
-        self.generator, self.lesson, self.region = generator, lesson, region
+        self.generator = generator
         self.times = torch.tensor(editing.timeline(generator, domain))
         self.length = int((self.times[:-1] >= generator.time(domain.t_edit)).sum())
         paths = [self._unedited(domain, part) for part in lesson.sources.split(4 * domain.batch)]

@@ -15,6 +15,7 @@ from faezip.photo.files import Photo
 from faezip.training.zip.editor import Lesson, train_editor
 from faezip.training.zip.guidance import Guidance, read_captions
 from faezip.zip.edit_generator import plain_estimate
+from faezip.zip.editing import timeline
 from faezip.zip.editor import Editor
 from faezip.zip.face_generator import FaceGenerator
 from faezip.zip.pipeline import ZipPipeline
@@ -127,7 +128,7 @@ def generated(pipeline: ZipPipeline, attribute: str, count: int, seed: int) -> t
         captions = torch.stack([caption({known.trait: label}) for label in labels])
         return draw_latents(generator.unet, captions, seed, guidance=1.5, calm=0)
     noise = torch.randn(count, *generator.shape, generator=torch.Generator().manual_seed(seed))
-    times = [generator.time(1 - step / domain.steps) for step in range(domain.steps + 1)]
+    times = timeline(generator, replace(domain, t_start=1))
     predict, samples = partial(plain_estimate, generator), []
     for part in noise.split(domain.batch):
         *_, drawn = ddim.sample(predict, part, times)

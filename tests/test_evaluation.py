@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from faezip import FaezipError, InvalidManipulation
 from faezip.evaluation import faenet, judge
 from faezip.evaluation.ablation import PlainInversion
 from faezip.evaluation.analysis import score_analysis
+from faezip.evaluation.blind.key import read_key
 from faezip.evaluation.cases import Case, draw_cases
 from faezip.evaluation.counts import agreement
 from faezip.evaluation.edits import score_edits
@@ -233,6 +235,25 @@ def test_the_report_lowers_a_floor_to_a_weaker_judge(
     assert figures["photos"] == 16
     assert len(dict(timed)) == 12
     assert [Image.open(sheet).width <= 1600 for sheet in out.glob("*.jpg")] == [True] * 8
+
+
+def test_the_edits_alone_are_scored_and_fill_the_blind_review(photos, tmp_path, monkeypatch):
+    def fault(labels, changes):
+        if "neckline" in changes:
+            raise FaezipError("no neck")
+        return labels
+
+    monkeypatch.setattr(Judge, "fitted", lambda *_: PixelJudge())
+    monkeypatch.setattr(faenet, "Likeness", lambda *_: None)
+    pipeline, out = Pipeline(photos, fault), tmp_path / "out"
+    pipeline.edit = Mock(wraps=pipeline.edit)
+    faenet.evaluate(pipeline, photos, out, work=tmp_path, count=3, seed=0, edits_only=True)
+    assert pipeline.edit.call_count == 4 * 2 * 3
+    assert "| neckline by label | 3 | FaezipError: no neck |" in (out / "report.md").read_text()
+    shown = Counter((entry.kind, bool(entry.number)) for entry in read_key(out))
+    assert shown.pop(("real", True)) >= 3
+    kinds = ("color", "sleeve", "pattern", "pattern by source")
+    assert shown == {("neckline", False): 3} | {(kind, True): 3 for kind in kinds}
 
 
 def test_likeness_knows_a_source_s_own_stripes_and_colour(fae, examples, tmp_path):

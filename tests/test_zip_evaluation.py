@@ -16,6 +16,7 @@ from transformers import ViTConfig, ViTModel
 import faezip
 from faezip import FaezipError
 from faezip.evaluation import cost
+from faezip.evaluation.blind.key import read_key
 from faezip.evaluation.vit import LAYERS, Vit
 from faezip.evaluation.zip import finding, judge, quality, run
 from faezip.evaluation.zip.attributes import ATTRIBUTES, READINGS, draw_cases, truth
@@ -337,6 +338,20 @@ def test_the_whole_run_edits_nothing_twice_and_reports_every_row(photos, tmp_pat
     assert json.loads((out / "figures.json").read_text()) == figures
     assert set(pipeline.analysed.values()) == set(pipeline.edited.values()) == {1}
     assert [f"({sheet.name})" in page for sheet in out.glob("*.jpg")] == [True] * 15
+
+
+def test_the_edits_alone_are_scored_and_fill_the_blind_review(photos, tmp_path, monkeypatch):
+    def fault(pixels, text):
+        if text == "old":
+            raise FaezipError("no face")
+
+    monkeypatch.setattr(FaceJudge, "fitted", lambda *_: PixelJudge(tmp_path))
+    pipeline = Pipeline(fault)
+    run.evaluate(pipeline, photos, tmp_path, work=tmp_path, count=3, seed=0, edits_only=True)
+    assert pipeline.edited.total() == 7 * 3 + 5 + 3  # the last with uploaded glasses
+    assert "| old | 3 | FaezipError: no face |" in (tmp_path / "report.md").read_text()
+    shown = Counter(entry.kind for entry in read_key(tmp_path) if entry.number)
+    assert (shown["smile"], shown["young"], shown["old"], len(shown)) == (3, 1, 0, 12)
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ app.command()(text.text)
 app.command()(serve.serve)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(evaluate.review)
 app.add_typer(shares.app, name="shares")
 
 

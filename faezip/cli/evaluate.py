@@ -1,4 +1,4 @@
-"""The command that scores either method."""
+"""The commands that score either method."""
 
 from enum import StrEnum
 from functools import partial
@@ -34,6 +34,10 @@ def evaluate(
     ] = None,
     seed: Seed = 0,
     checkpoints: CheckpointsOrDomain = None,
+    edits_only: Annotated[
+        bool,
+        Option("--edits-only", help="Skip the ablations, the timing and all else but the edits."),
+    ] = False,
 ) -> None:
     """Score FAE-Net on labelled garments, or ZIP on labelled faces, and print the report."""
     make_folders(output, work)
@@ -51,5 +55,19 @@ def evaluate(
 
         pipeline = load_faenet(checkpoints)
         score = partial(faenet.evaluate, pipeline, garments, count=count or GARMENT_COUNT)
-    score(output, work=work, split=split.value, seed=seed, checkpoints=checkpoints)
+    score(
+        output,
+        work=work,
+        split=split.value,
+        seed=seed,
+        checkpoints=checkpoints,
+        edits_only=edits_only,
+    )
     print((output / "report.md").read_text(encoding="utf-8"))
+
+
+def review(output: Annotated[Path, Argument(help="The --output of evaluate.")]) -> None:
+    """Count the verdicts that reviewers have filled in under an evaluation's blind/ folder."""
+    from faezip.evaluation.blind.verdicts import report
+
+    print(report(output))

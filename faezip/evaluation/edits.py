@@ -1,7 +1,7 @@
 """Make edits and have the judge read them: is the target there, and did the rest stay?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -28,6 +28,8 @@ _SHEET_WIDTH = 1600
 _COLUMNS = {"label": 8, "source": 9}  # four pairs or three triples
 _THUMBNAIL = _SHEET_WIDTH // min(_COLUMNS.values())
 _GARMENTS_KEPT = 16
+
+OnResult = Callable[[Case, str, Image.Image], None]  # the case, the algorithm and the whole result
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,14 @@ def score_edits(
     attributes: Sequence[str] = tuple(TARGETS),
     algorithms: Sequence[str] = ALGORITHMS,
     likeness: Likeness | None = None,
+    on_result: OnResult | None = None,
 ) -> Figures:
     """Edit `count` of `photos` per attribute and algorithm, and write their sheets to `output`.
 
     Returns "edits", by attribute and then algorithm, and "stays", pooled over all of them.
     """
     cases = [case for name in attributes for case in draw_cases(photos, name, count, seed)]
-    outcomes = dict(_edit_all(pipeline, judge, cases, algorithms, seed, likeness))
+    outcomes = dict(_edit_all(pipeline, judge, cases, algorithms, seed, likeness, on_result))
     output.mkdir(parents=True, exist_ok=True)
     edits: defaultdict[str, Figures] = defaultdict(dict)
     for name in attributes:
@@ -95,6 +98,7 @@ def _edit_all(
     algorithms: Sequence[str],
     seed: int,
     likeness: Likeness | None,
+    on_result: OnResult | None,
 ) -> Iterator[tuple[tuple[int, str], Outcome]]:
     """Outcomes by (case number, algorithm). A photo's edits run together, on one analysis."""
     analyze = lru_cache(_GARMENTS_KEPT)(pipeline.analyze)
@@ -119,6 +123,8 @@ def _edit_all(
             blank = Image.new("RGB", (1, 1))
             outcome = Outcome(case, before, {}, blank, f"{type(error).__name__}: {error}")
         else:
+            if on_result:
+                on_result(case, algorithm, result.image)
             after = judge.read(result.image)
             outcome = Outcome(case, before, after, reduced(result.image, _THUMBNAIL), None)
             if likeness and source and is_measured(case):

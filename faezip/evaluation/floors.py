@@ -9,8 +9,9 @@ DESCRIBE = {"color": 0.80, "sleeve": 0.95, "pattern": 0.85, "neckline": 0.85}
 PROBE_ALLOWANCE = 0.10  # above a probe that is given only the true label
 SECONDS = 5.0
 GIGABYTES = 3.0
+FAULTLESS, FAULTLESS_OTHERS = {"color": 0.85}, 0.60  # in the blind review, by kind of edit
 
-# ZIP shares STAYS and SECONDS.
+# ZIP shares STAYS, SECONDS and FAULTLESS_OTHERS.
 SEEN = 0.85
 SKIN = 0.90
 SAME_FACE = 0.95

@@ -19,18 +19,8 @@ def report(figures: Figures) -> str:
         f" {figures['seed']}. A refusal or an error counts as a failure. A floor on the judge's"
         " readings is lowered to the judge's own balanced accuracy where that is below it."
     )
-    sections = (
-        _judge,
-        _targets,
-        _alike,
-        _stays,
-        _ablation,
-        _refusals,
-        _describe,
-        _probes,
-        _cost,
-        _failures,
-    )
+    others = () if figures["edits_only"] else (_ablation, _refusals, _describe, _probes, _cost)
+    sections = (_judge, _targets, _alike, _stays, *others, _failures)
     return "\n\n".join([opening, *(part for write in sections for part in write(figures))]) + "\n"
 
 
@@ -167,7 +157,8 @@ def _cost(figures: Figures) -> Iterator[str]:
 
 
 def _failures(figures: Figures) -> Iterator[str]:
-    rows = [(f"describe {file}", "1", error) for file, error in figures["unanalysed"].items()]
+    unanalysed = figures.get("unanalysed", {})
+    rows = [(f"describe {file}", "1", error) for file, error in unanalysed.items()]
     for name, algorithm, edits in _edits(figures):
         rows += [(f"{name} by {algorithm}", str(n), error) for error, n in edits["errors"].items()]
     if rows:

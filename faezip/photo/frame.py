@@ -44,8 +44,8 @@ class Frame:
 
     @property
     def corners(self) -> np.ndarray:
-        """(4, 2) picture coordinates."""
-        return self.to_picture(np.array([[0, 0], [1, 0], [0, 1], [1, 1]]))
+        """(4, 2) picture coordinates, in order round the frame."""
+        return self.to_picture(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]))
 
     def to_picture(self, points: np.ndarray) -> np.ndarray:
         return points @ self.matrix[:, :2].T + self.matrix[:, 2]

@@ -86,6 +86,13 @@ def draw_cases(
     ][:count]
 
 
+def scored_cases(
+    photos: Sequence[LabelledPhoto], attribute: str, count: int, seed: int
+) -> list[Case]:
+    """An attribute without a floor gets a third of `count`."""
+    return draw_cases(photos, attribute, count if attribute in WITH_FLOOR else -(-count // 3), seed)
+
+
 def first_half(cases: Sequence[Case]) -> Sequence[Case]:
     """The cases that are also edited without a reference."""
     return cases[: (len(cases) + 1) // 2]

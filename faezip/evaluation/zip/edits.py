@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +15,8 @@ from faezip.evaluation.zip.attributes import (
     ATTRIBUTES,
     READINGS,
     WITH_FLOOR,
-    draw_cases,
     first_half,
+    scored_cases,
     truth,
 )
 from faezip.evaluation.zip.bench import Bench, Trial, tally
@@ -59,8 +58,7 @@ def score_edits(
     measure = _Measure(bench.judge, photos)
     edits, pooled = {}, []
     for name in attributes:
-        faces = count if name in WITH_FLOOR else ceil(count / 3)
-        cases = draw_cases(photos, name, faces, bench.seed)
+        cases = scored_cases(photos, name, count, bench.seed)
         guided = [measure(bench.trial(case)) for case in tqdm(cases, name, mininterval=1, delay=1)]
         half = first_half(cases) if asyrp else []
         unguided = [measure(bench.trial(case, use_reference=False)) for case in half]

@@ -28,7 +28,6 @@ CENTRE_TOLERANCE, SCALE_TOLERANCE, TILT_TOLERANCE = 0.05, 0.08, 5
 
 _SHAPES = ((480, 640), (640, 480))
 _CENTRE = np.array([0.5, 0.5])
-_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
 @dataclass(frozen=True)
@@ -126,6 +125,6 @@ def _outlined(attempt: _Attempt) -> Image.Image:
     image = attempt.scene.copy()
     for frame, colour in ((attempt.true, "lime"), (attempt.found, "red")):
         if frame:
-            corners = frame.to_picture(_CORNERS).ravel().tolist()
+            corners = frame.corners.ravel().tolist()
             ImageDraw.Draw(image).polygon(corners, outline=colour, width=3)
     return image

@@ -18,12 +18,13 @@ LINE_UP = 5
 
 
 def score_glasses(
-    bench: Bench, photos: Sequence[LabelledPhoto], output: Path, *, count: int
+    bench: Bench, photos: Sequence[LabelledPhoto], output: Path, *, count: int, asyrp: bool = True
 ) -> Figures:
     """Add glasses to `count` faces, each from the first of a line-up of real, frontal wearers.
 
     "matched" is how often the judge's features of the eye region pick that one. "chance" is the
-    same for edits made without a reference, on the first half of the faces and the same line-ups.
+    same for edits made without a reference, on the first half of the faces and the same line-ups,
+    if `asyrp`.
     """
     wearers = [p for p in photos if p.upright and truth(p, "eyewear") == "glasses"]
     if len(wearers) < LINE_UP:
@@ -37,7 +38,7 @@ def score_glasses(
         bench.trial(case, reference=wearers[line_up[0]].path)
         for case, line_up in zip(tqdm(cases, "own glasses", delay=1), line_ups, strict=True)
     ]
-    unguided = [bench.trial(case, use_reference=False) for case in first_half(cases)]
+    unguided = [bench.trial(case, use_reference=False) for case in first_half(cases) if asyrp]
 
     def pick(trial: Trial, line_up: np.ndarray) -> int | None:
         """A place in the line-up. What the edit added is compared, not the face beneath."""

@@ -28,7 +28,8 @@ def report(figures: Figures) -> str:
         " failure. A floor on the judge's readings is lowered to the judge's own balanced accuracy"
         " where that is below it. Sheets show the first cases, unpicked."
     )
-    sections = (_judge, _seen, _stays, _glasses, _finding, _asyrp, _copies, _cost, _failures)
+    others = () if figures["edits_only"] else (_finding, _asyrp, _copies, _cost)
+    sections = (_judge, _seen, _stays, _glasses, *others, _failures)
     return "\n\n".join([opening, *(part for write in sections for part in write(figures))]) + "\n"
 
 
@@ -224,9 +225,9 @@ def _failures(figures: Figures) -> Iterator[str]:
         **figures["edits"],
         **{f"{name}, Asyrp": edits["paired"]["asyrp"] for name, edits in figures["edits"].items()},
         "uploaded glasses": figures["glasses"],
-        "finding": figures["finding"],
-        "references": figures["copies"],
     }
+    if not figures["edits_only"]:
+        parts |= {"finding": figures["finding"], "references": figures["copies"]}
     rows = [(name, str(n), error) for name in parts for error, n in parts[name]["errors"].items()]
     if rows:
         yield "## Refusals and errors that counted as failures"

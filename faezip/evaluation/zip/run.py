@@ -1,4 +1,4 @@
-"""ZIP's whole evaluation: figures.json, report.md and the contact sheets."""
+"""ZIP's whole evaluation: figures.json, report.md, the contact sheets and blind/."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -6,10 +6,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from faezip.errors import FaezipError
+from faezip.evaluation.blind.dealing import PER_KIND, Exhibit, deal
+from faezip.evaluation.blind.folder import BlindFolder
 from faezip.evaluation.cost import Edit, measure_cost
 from faezip.evaluation.counts import Figures
 from faezip.evaluation.record import photos_to_score, write_record
-from faezip.evaluation.zip.attributes import WITH_FLOOR, draw_cases
+from faezip.evaluation.zip.attributes import (
+    ATTRIBUTES,
+    WITH_FLOOR,
+    Case,
+    draw_cases,
+    scored_cases,
+    truth,
+)
 from faezip.evaluation.zip.bench import Bench
 from faezip.evaluation.zip.copies import score_copies
 from faezip.evaluation.zip.edits import score_edits
@@ -23,6 +32,8 @@ from faezip.training.photos import LabelledPhoto
 if TYPE_CHECKING:
     from faezip import ZipPipeline
 
+_REVIEWED = {name: PER_KIND if name in WITH_FLOOR else PER_KIND // 2 for name in ATTRIBUTES}
+
 
 def evaluate(
     pipeline: "ZipPipeline",
@@ -34,6 +45,7 @@ def evaluate(
     count: int,
     seed: int,
     checkpoints: str | Path | None = None,
+    edits_only: bool = False,
 ) -> Figures:
     """Score `pipeline` on the aligned faces of `split`, editing `count` of them per attribute.
 
@@ -44,22 +56,41 @@ def evaluate(
     if pipeline.finder is None:
         raise FaezipError(f"The judge reads only faces, not {pipeline.domain.name}. Load faces.")
     training = [photo for photo in photos if photo.split == "train"]
+    cases = _exhibits(scored, count, seed)
+    blind = BlindFolder(deal(list(cases), _REVIEWED, scored, truth, seed), output)
     bench = Bench(pipeline, FaceJudge.fitted(photos, work), seed)
     figures = {
         "split": split,
         "photos": len(scored),
         "count": count,
         "seed": seed,
+        "edits_only": edits_only,
         "judge": accuracy(bench.judge, scored),
-        "cost": measure_cost(checkpoints, _timed_edits(scored, seed), seed, "zip"),
-        "finding": score_finding(pipeline.finder.find, scored, output, count=2 * count, seed=seed),
-        **score_edits(bench, scored, output, count=count),
-        "glasses": score_glasses(bench, scored, output, count=count),
-        "copies": score_copies(bench, scored, training, output, count=ceil(count / 3)),
-        "quality": score_quality(bench, scored, count=count),
+        **score_edits(bench, scored, output, count=count, asyrp=not edits_only),
+        "glasses": score_glasses(bench, scored, output, count=count, asyrp=not edits_only),
     }
+    for edit in blind.edits:
+        if result := bench.trial(cases[edit]).image:
+            blind.offer(edit, result)
+    blind.write()
+    if not edits_only:
+        find = pipeline.finder.find
+        figures |= {
+            "cost": measure_cost(checkpoints, _timed_edits(scored, seed), seed, "zip"),
+            "finding": score_finding(find, scored, output, count=2 * count, seed=seed),
+            "copies": score_copies(bench, scored, training, output, count=ceil(count / 3)),
+            "quality": score_quality(bench, scored, count=count),
+        }
     write_record(figures, report(figures), output)
     return figures
+
+
+def _exhibits(photos: Sequence[LabelledPhoto], count: int, seed: int) -> dict[Exhibit, Case]:
+    return {
+        Exhibit(name, case.photo.path, case.change.trait, case.change.seen): case
+        for name in ATTRIBUTES
+        for case in scored_cases(photos, name, count, seed)
+    }
 
 
 def _timed_edits(photos: Sequence[LabelledPhoto], seed: int) -> list[Edit]:

@@ -139,7 +139,7 @@ def test_the_keyboard_edits_and_undoes_and_keeps_its_place(browse):
     expect(button(page, "white")).to_have_attribute("aria-pressed", "false")
 
 
-def test_a_click_picks_one_of_two_garments_for_an_exact_colour(browse, examples, tmp_path):
+def test_a_click_or_the_keys_pick_one_of_two_garments_for_a_colour(browse, examples, tmp_path):
     outfit = Image.new("RGB", (1440, 800))
     for left, name in (0, "green-polo"), (720, "yellow-hoodie"):
         outfit.paste(Image.open(examples / f"{name}.jpg").resize((720, 800)), (left, 0))
@@ -152,6 +152,15 @@ def test_a_click_picks_one_of_two_garments_for_an_exact_colour(browse, examples,
         box = picture.bounding_box()
         picture.click(position={"x": across * box["width"], "y": box["height"] / 2})
         expect(page.get_by_text(f"in the photo: {color}")).to_be_visible()
+    ring = button(page, "Pick a garment")
+    expect(ring).to_have_css("opacity", "0")
+    page.locator(".example:visible").last.press("Tab")
+    for keys, color in (["ArrowLeft"] * 5, "green"), (["ArrowRight"] * 10, "yellow"):
+        expect(ring).to_be_focused()
+        for key in [*keys, "Enter"]:
+            page.keyboard.press(key)
+        expect(page.get_by_text(f"in the photo: {color}")).to_be_visible()
+    expect(ring).to_have_css("opacity", "1")
     page.get_by_label("Any colour").fill("#20a0b0")
     expect(status(page)).to_have_text("Colour: #20a0b0")
     edited = download(page)

@@ -3,12 +3,15 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from faezip.web import shares, temporary
+from faezip.web.edit import Findings, Materials
+from faezip.web.garments import GarmentEdit
 from faezip.web.shelf import Shelf
 from faezip.zip.pipeline import MAX_STRENGTH
 
@@ -91,6 +94,27 @@ def test_a_refused_upload_leaves_the_result_in_place(visit, tmp_path):
     assert pressed(visitor) == ["color"]
 
 
+def test_a_bad_upload_is_refused_while_another_visitor_has_the_models(visit, shirt, hold, tmp_path):
+    Image.new("RGB", (8, 8)).save(tiny := tmp_path / "tiny.png")
+    first, second = visit(), visit()
+    first.act("set", controls={"color": "red"})
+    second.work = lambda: None  # only what is answered outside the queue
+    with ThreadPoolExecutor() as pool:
+        pool.submit(first.work)
+        try:
+            assert hold.reached.wait(60)
+            for data, slot, refusal in (
+                (b"not a picture", "photo", "is not a picture"),
+                (shirt.read_bytes()[:2000], "donor", "is damaged or cut short"),
+                (tiny.read_bytes(), "photo", "is only 8 x 8"),
+            ):
+                (bad := tmp_path / "bad").write_bytes(data)
+                second.upload(bad, slot)
+                assert second.status.startswith(f"The photo {refusal}")
+        finally:
+            hold.released.set()
+
+
 def test_a_swept_photo_is_asked_for_again(visit, shirt, monkeypatch):
     visitor = visit()
     visitor.upload(shirt)
@@ -142,6 +166,30 @@ def test_a_source_is_named_by_the_label_that_it_gives(visit, fae, examples, tmp_
     friend.click("open", share=visitor.find(r'data-copy=".*?/s/(\w+)"')[0])
     friend.upload(examples / "blue-t-shirt.jpg")
     assert friend.status == "Pattern: striped"
+
+
+@pytest.mark.parametrize(
+    ("labels", "opening"),
+    [
+        ({"color": "red", "pattern": "graphic"}, "Colour: red. The shared pattern cannot be set"),
+        ({"color": "multi", "pattern": "other"}, "The shared colour and pattern cannot be set"),
+    ],
+)
+def test_a_link_says_what_it_cannot_carry_without_the_source(
+    visit, shirt, monkeypatch, labels, opening
+):
+    edit = GarmentEdit(taken=labels.keys())
+    source = SimpleNamespace(as_source=SimpleNamespace(labels=labels))
+    caption = edit.caption(Materials(None, source, ()), None)
+    stored = shares.Request("faenet", caption, edit.portable(Findings(as_source=labels)))
+    monkeypatch.setattr(shares.Store, "request", lambda self, share_id: stored)
+    friend = visit()
+    friend.click("open", share="any")
+    assert friend.status.startswith(opening)
+    friend.upload(shirt)
+    assert friend.status.startswith(opening)
+    friend.set(color="green")
+    assert friend.status == "Colour: green"
 
 
 def test_the_grid_has_every_label_and_a_tile_becomes_the_result(visit, fae, shirt):

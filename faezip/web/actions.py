@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from faezip.errors import FaezipError
-from faezip.photo.files import MAX_BYTES
+from faezip.photo.files import MAX_BYTES, check_photo
 from faezip.web.desk import Desk, Step, Task
 from faezip.web.errand import Errand
 from faezip.web.shares import Store
 from faezip.web.shares.store import NoSuchShare
-from faezip.web.temporary import uploaded
+from faezip.web.temporary import content, uploaded
 
 #: What can go wrong in the browser, before the server has a photo.
 _TROUBLES = {
@@ -57,7 +57,8 @@ class Actions:
             case {"do": "open"}:
                 self._settle(wanted)
             case {"do": "upload", "slot": slot, "file": str(path)}:
-                self._add(slot, uploaded(path))
+                check_photo(content(file := uploaded(path)))
+                self._add(slot, file)
             case {"do": "example", "slot": slot, "index": int(i)} if 0 <= i < len(self.examples):
                 self._add(slot, self.examples[i])
             case {"do": "trouble", "with": str(what)} if what in _TROUBLES:
@@ -105,6 +106,7 @@ class Actions:
         request, wanted = self.store.request(share_id), self.desk.wanted
         if request.tab == wanted.recipe.edit.TAB and isinstance(request.controls, dict):
             self.desk.borrowed = type(wanted.recipe.edit)().changed(request.controls)
+            self.desk.unborrowed = self.desk.borrowed.lacks(request.summary)
             self._settle(wanted.but(edit=self.desk.borrowed))
 
     def _settle(self, step: Step) -> None:

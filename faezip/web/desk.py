@@ -69,6 +69,7 @@ class Desk:
     task: Task | None = None
     refused: Edit | None = None  # stays in the text box, to be put right
     borrowed: Edit | None = None  # from a shared link; each new photo gets it
+    unborrowed: list[str] = field(default_factory=list)  # what that link could not carry
     note: str = ""
     problem: str = ""
     grid: dict[str, Tile | None] = field(default_factory=dict)

@@ -51,6 +51,10 @@ class Edit(BaseModel, frozen=True, extra="forbid"):
         """Less whatever was asked of the last source or reference in particular."""
         return self
 
+    def lacks(self, caption: str) -> list[str]:
+        """What a share's caption names and these controls, restored from it, do not ask for."""
+        return []
+
     @property
     @abstractmethod
     def asks(self) -> bool:

@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 import threading
-import time
 import tomllib
 from pathlib import Path
 
@@ -14,11 +13,9 @@ from faezip.bundle import EXAMPLES
 from faezip.errors import FaezipError
 from faezip.photo.files import open_photo
 
-WAIT_SECONDS = 2.0  # a download that takes longer goes on, and serves the next start
-
 
 def garments() -> list[Path]:
-    """The project's own pictures, then those of the real photos that could be had."""
+    """The project's own pictures, then the real photos, each of which exists once it arrives."""
     return sorted(EXAMPLES.glob("*.jpg")) + _real_photos()
 
 
@@ -29,17 +26,10 @@ def portraits() -> list[Path]:
 def _real_photos() -> list[Path]:
     addresses = _listed()
     pooch.get_logger().setLevel(logging.WARNING)
-    downloads = [
-        threading.Thread(target=_download, args=(address, path), daemon=True)
-        for path, address in addresses.items()
-        if not path.exists()
-    ]
-    for download in downloads:
-        download.start()
-    deadline = time.monotonic() + WAIT_SECONDS
-    for download in downloads:
-        download.join(deadline - time.monotonic())
-    return [path for path in addresses if path.exists()]
+    for path, address in addresses.items():
+        if not path.exists():
+            threading.Thread(target=_download, args=(address, path), daemon=True).start()
+    return list(addresses)
 
 
 def _listed() -> dict[Path, str]:

@@ -67,6 +67,10 @@ class GarmentEdit(Edit, frozen=True):
         nameable = {name: label for name, label in taken.items() if label in TARGETS[name]}
         return {**self.labels, **nameable, "seed": self.seed}
 
+    def lacks(self, caption: str) -> list[str]:
+        named = (name for name in TARGETS if f"{NOUNS[name]}: " in caption.lower())
+        return [NOUNS[name] for name in named if name not in self.labels]
+
     def variants(self, group: str, editors: list[str]) -> dict[str, Self]:
         return {label: self.changed({group: label}) for label in TARGETS.get(group, ())}
 

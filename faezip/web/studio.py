@@ -81,7 +81,7 @@ class Studio:
             desk.shown.recipe.edit.TAB,
             desk=desk,
             cover=self.cover,
-            examples={path: address(path) for path in self.examples},
+            examples={path: address(path) if path.exists() else None for path in self.examples},
             editors=self._editors(desk),
             pipeline=self.workshop.zip_if_loaded(),
             lasting=self.store.lasting,

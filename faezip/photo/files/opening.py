@@ -3,6 +3,8 @@
 import io
 import struct
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pi_heif
@@ -28,7 +30,7 @@ def open_photo(photo: Photo) -> Image.Image:
     if not isinstance(photo, Photo):
         raise FaezipError(f"Give the photo as a path, bytes or a PIL image, not as {type(photo)}.")
     name = f"'{photo}'" if isinstance(photo, str | Path) else "The photo"
-    try:
+    with _refusing(name):
         image = photo if isinstance(photo, Image.Image) else _identify(photo, name)
         _check_size(image, name)
         image.load()
@@ -36,6 +38,18 @@ def open_photo(photo: Photo) -> Image.Image:
         # Only the caller's own image is copied. _new leaves behind the file and its headers.
         image = image.copy() if image is photo else image._new(image.im)
         return _upright(in_srgb(image), orientation)
+
+
+def check_photo(data: bytes) -> None:
+    """Raise those of `open_photo`'s refusals that need no pixel decoded."""
+    with _refusing(name := "The photo"):
+        _check_size(_identify(data, name), name)
+
+
+@contextmanager
+def _refusing(name: str) -> Iterator[None]:
+    try:
+        yield
     except UnidentifiedImageError as error:
         raise FaezipError(
             f"{name} is not a picture in a known format, or is damaged. "

@@ -32,6 +32,17 @@ on("click", "[data-points]", (photo, event) => {
   set({ at: [event.offsetX / photo.clientWidth, event.offsetY / photo.clientHeight] });
 });
 
+const aim = { x: 50, y: 50 }; // in per cent of the photo
+const ARROWS = { ArrowLeft: ["x", -5], ArrowRight: ["x", 5], ArrowUp: ["y", -5], ArrowDown: ["y", 5] };
+on("keydown", ".aim", (_, event) => {
+  if (!(event.key in ARROWS)) return;
+  event.preventDefault();
+  const [axis, step] = ARROWS[event.key];
+  aim[axis] = Math.min(Math.max(aim[axis] + step, 5), 95);
+  element.style.setProperty(`--aim-${axis}`, `${aim[axis]}%`);
+});
+on("click", ".aim", () => set({ at: [aim.x / 100, aim.y / 100] }));
+
 document.addEventListener("keydown", (event) => {
   if (!onShow() || event.target.closest("dialog")) return;
   const typing = event.target.matches("textarea, input:not([type=range], [type=color])");

@@ -12,7 +12,7 @@ from faezip import FaeNetPipeline, FaezipError
 from faezip.evaluation.cases import Case
 from faezip.faenet.cloth import ground_colour
 from faezip.faenet.garment import Garment
-from faezip.faenet.swatches import GEOMETRIC
+from faezip.faenet.motif import GEOMETRIC
 from faezip.photo.arrays import (
     blur,
     length,

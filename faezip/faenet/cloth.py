@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from faezip.photo.arrays import blur, dot, luma, mix, ramp, signed_distance, spread, to_lab
+from faezip.photo.arrays import blur, dot, luma, mix, ramp, resized, signed_distance, spread, to_lab
 from faezip.photo.matte import unmix
 
 _FLARE = 0.1  # the light that even black cloth returns; it keeps ratios of dark pixels steady
@@ -18,6 +18,7 @@ _FLARE = 0.1  # the light that even black cloth returns; it keeps ratios of dark
 @dataclass(frozen=True)
 class Cloth:
     ground: np.ndarray  # (3,) the commonest colour
+    lit: np.ndarray  # (H, W, 3) that colour, as the room lights it from place to place
     cover: np.ndarray  # (H, W) how much of each pixel is that cloth, and not print or button
     bare: np.ndarray  # (H, W, 3) the picture with the cloth carried on under every print
     shading: np.ndarray  # (H, W) of `bare`
@@ -37,12 +38,17 @@ def ground_colour(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 
 def dye(colour: np.ndarray, shading: np.ndarray) -> np.ndarray:
-    """A (3,) colour or an (H, W, 3) print under (H, W) shading. Highlights roll off below white."""
-    gain, channels = np.exp(shading, dtype=np.float32), []
-    for value in np.moveaxis(colour.astype(np.float32, copy=False), -1, 0):
-        base = value + np.float32(_FLARE)
-        change, room = base * (gain - 1), np.maximum(1 - value, np.float32(0.01))
-        channels.append(value + np.minimum(change, room * np.tanh(change / room)))
+    """A (3,) colour or an (H, W, 3) print under (H, W) shading.
+
+    Highlights are half white, and roll off below it.
+    """
+    colour, gain, channels = colour.astype(np.float32, copy=False), np.expm1(shading), []
+    darker, paler = (np.float32(clip(gain, 0)) for clip in (np.minimum, np.maximum))
+    grey = luma(colour)
+    for value in np.moveaxis(colour, -1, 0):
+        room = np.maximum(1 - value, np.float32(0.01))
+        highlight = room * np.tanh(((value + grey) / 2 + _FLARE) * paler / room)
+        channels.append(value + (value + _FLARE) * darker + highlight)
     return cv2.merge(channels)
 
 
@@ -50,28 +56,49 @@ def shading_of(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
     return np.log((luma(picture).clip(0) + _FLARE) / (luma(colour) + _FLARE))
 
 
-def separate(
-    picture: np.ndarray, mask: np.ndarray, solid: bool, ground: np.ndarray | None = None
-) -> Cloth:
+def off_hue(picture: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """(H, W): how unlike any tint or shade of an (H, W, 3) `ground` each pixel is. 1 is in doubt."""
+    (tone, a, b), (level, own_a, own_b) = cv2.split(to_lab(picture)), cv2.split(to_lab(ground))
+    chroma = own_a**2 + own_b**2
+    weakest = 0.55 * np.minimum(tone / (level + 1), (100 - tone) / (101 - level))
+    along = ((a * own_a + b * own_b) / (chroma + 1e-3)).clip(weakest, 1.45)
+    return cv2.magnitude(a - along * own_a, b - along * own_b) / (7 + 0.15 * np.sqrt(chroma))
+
+
+def _as_lit(picture: np.ndarray, mask: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """(H, W, 3): the (3,) `ground`, followed through gradual changes of the light and its cast."""
+    step = max(round(np.sqrt(mask.sum()) / 70), 1)
+    pixels, inside = picture[::step, ::step].copy(), mask[::step, ::step]
+    lab, lit = to_lab(pixels), np.broadcast_to(ground, pixels.shape)
+    for _ in range(5):
+        gaps = (lab - to_lab(lit)) * np.array([0.6, 1, 1], np.float32)
+        alike = inside * np.exp(-dot(gaps, gaps) / 60)
+        lit = spread(mix(lit, pixels, alike / (alike + 0.01)), alike + 0.01, 4.5)
+    return resized(lit, mask.shape)
+
+
+def _distinct(unlike: np.ndarray) -> np.ndarray:
+    """(H, W) in [0, 1]: the patches over 1 whose mean is well over it. The rest is light's doing."""
+    _, patches = cv2.connectedComponents((unlike > 0.8).astype(np.uint8))
+    sizes = np.bincount(patches.ravel())
+    means = np.bincount(patches.ravel(), unlike.clip(0, 3).ravel()) / np.maximum(sizes, 1)
+    return ramp(unlike, 0.8, 1.3) * (means > 1.35)[patches]
+
+
+def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:
     """The cloth under a boolean `mask`. On a `solid` garment, darker and duller still counts."""
     size = float(np.sqrt(mask.sum()))
     depth = signed_distance(mask)
     inner = depth > min(0.006 * size + 0.7, depth.max() / 2)
-    ground = ground_colour(picture, inner) if ground is None else ground
-    smooth = blur(picture, size / 450)
-    shading = shading_of(smooth, ground)
-
-    expected = cv2.merge([(value + _FLARE) * np.exp(shading) - _FLARE for value in ground])
-    tint = np.hypot(*cv2.split(to_lab(smooth) - to_lab(expected.clip(0, 1)))[1:])
-    tint /= (7 + 0.18 * float(np.hypot(*to_lab(ground)[1:]))) * (1.9 if solid else 1)
-    same_hue = ramp(tint, 1.8, 1.0)
-    lighting = spread(shading, inner * same_hue * ramp(np.abs(shading), 0.6, 0.3), size / 10)
-    lighter = shading - lighting
-    dark = float(ramp(luma(ground), 0.4, 0.1))  # sheen shows most on dark cloth
-    same_tone = ramp(lighter, 0.85, 0.6) if solid else ramp(lighter - 0.2 * dark, 0.38, 0.2)
-    if not solid:
-        same_tone *= ramp(lighter, -0.55, -0.33)
-    alike = same_hue * same_tone
+    ground = ground_colour(picture, inner)
+    smooth, lit = blur(picture, size / 450), _as_lit(picture, inner, ground)
+    lighter, tint = shading_of(smooth, lit), off_hue(smooth, lit)
+    if solid:
+        alike = 1 - _distinct(inner * np.maximum(tint / 1.6, lighter / 0.7))
+    else:
+        dark = float(ramp(luma(ground), 0.4, 0.1))  # sheen shows most on dark cloth
+        alike = ramp(tint, 1.8, 1.0) * ramp(lighter - 0.2 * dark, 0.38, 0.2)
+        alike *= ramp(lighter, -0.55, -0.33)
 
     pure = cv2.erode(mix(np.ones_like(alike), alike, inner), np.ones((3, 3))) * inner
     bare = mix(spread(picture, pure**2 + 1e-6 * inner, size / 150), picture, pure)
@@ -81,25 +108,13 @@ def separate(
     edge = np.maximum(unmix(picture, bare, ink), pure)
     cover = mix(alike, edge, cv2.dilate(alike, np.ones((5, 5))))
     cover = mix(spread(cover, inner.astype(np.float32), 1.5), cover, inner)
-    return Cloth(ground, cover, bare, shading_of(bare, ground))
+    return Cloth(ground, lit, cover, bare, shading_of(bare, ground))
 
 
 def folds(shading: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """`shading` without the room's uneven light, or the glare of tags and buttons."""
     lighting = spread(shading, mask.astype(np.float32), np.sqrt(mask.sum()) / 9)
     return (shading - lighting).clip(-1.2, 0.3)
-
-
-def relit(shading: np.ndarray, mask: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """`shading` as the `new` colour would show it.
-
-    Sheen and noise on black look dirty on white, and white's faint folds vanish on black.
-    """
-    lifted, lowered = (ramp(sign * (luma(new) - luma(old)), 0.1, 0.6) for sign in (1, -1))
-    smooth = cv2.bilateralFilter(shading.astype(np.float32), 7, 0.12, 2)
-    gain = 0.12 / (float(shading[mask].std()) + 1e-6)
-    shading = mix(shading, min(gain, 1.25) * smooth, 0.85 * lifted)
-    return mix(shading, float(np.clip(1.3 * gain, 1, 2.5)) * shading, lowered)
 
 
 def faded(printed: np.ndarray, shading: np.ndarray, size: float) -> np.ndarray:

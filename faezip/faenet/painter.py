@@ -9,16 +9,17 @@ import torch.nn.functional as F
 
 from faezip.diffusion import ddim
 from faezip.diffusion.autoencoder import Autoencoder
-from faezip.diffusion.schedule import Estimate, from_velocity, times
+from faezip.diffusion.schedule import Estimate, from_velocity, noised, times
 from faezip.faenet.attributes import TARGETS
 from faezip.faenet.denoiser import LATENT_SIZE, Denoiser
-from faezip.faenet.views import View, from_batch, to_batch
+from faezip.faenet.views import View, from_batch, no_context, swatch, to_batch
 from faezip.photo.bend import Bend
 from faezip.photo.frame import Frame
 
 #: The guidance scale γ. Guiding a dyed view would push its colour past the one that z names.
 GUIDANCE = dict.fromkeys(View, 1.0) | {View.SLEEVE: 1.5, View.NECK: 1.5}
 STEPS = 5
+_RETRACED = (0.12, 0.06, 0.0)  # times
 _COARSE = 4  # attention is 8 cells a side, so it needs no finer picture
 _WATCHED = (1, 2, 4)  # the steps after which a watcher is shown the clean view that they expect
 
@@ -107,6 +108,33 @@ class Painter:
         if view == View.GARMENT:  # the broad part of an inversion holds on to the old colour
             noise, corrections = _fine(noise), [_fine(x) for x in corrections]
         return self._sample(view, z_after, context, noise, corrections, watch)
+
+    @torch.no_grad()
+    def retrace(self, cloth: np.ndarray, z: torch.Tensor, watch: Watcher | None) -> Drawing:
+        """Partly noise a repeating (N, N, 3) tile of several views, and sample each under `z`.
+
+        No error is stored, so the result holds only what the denoiser draws.
+        """
+        one = Predictor(self.denoiser, View.CLOTH, z, no_context())
+
+        def predict(x: torch.Tensor, t: float) -> Estimate:
+            rows = [[one(p, t) for p in r.split(LATENT_SIZE, 3)] for r in x.split(LATENT_SIZE, 2)]
+            parts = ([torch.cat([e[i] for e in row], 3) for row in rows] for i in range(2))
+            return Estimate(*(torch.cat(part, 2) for part in parts))
+
+        def decoded(x: torch.Tensor) -> np.ndarray:
+            return self._decoded(F.pad(x, (2,) * 4, "circular"))[16:-16, 16:-16]
+
+        wrapped = F.pad(to_batch([swatch(cloth)]), (16,) * 4, "circular").to(self.vae.device)
+        clean = self.vae.encode(wrapped)[..., 2:-2, 2:-2]
+        noise = np.random.default_rng(self.seed).standard_normal(clean.shape, np.float32)
+        start = noised(Estimate(clean, 0.5 * clean.new_tensor(noise)), _RETRACED[0])
+        *_, last = ddim.sample(predict, start, _RETRACED)
+        attention = torch.stack(one.maps)[:, : len(TARGETS)].mean(0, keepdim=True).cpu()
+        drawing = Drawing(decoded(last), from_batch(attention)[0])
+        if watch:
+            watch(drawing.picture)
+        return drawing
 
     def _sample(
         self,

@@ -31,8 +31,10 @@ from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.finder import Finder
 from faezip.faenet.garment import Garment
 from faezip.faenet.lookout import Lookout, Point
+from faezip.faenet.motif import lifted
 from faezip.faenet.painter import Painter
 from faezip.faenet.recolour import recolour
+from faezip.faenet.scene import Scene
 from faezip.faenet.scout import Scout
 from faezip.faenet.sketchpad import Preview, Sketchpad
 from faezip.photo.files import Photo, open_photo
@@ -183,15 +185,7 @@ class FaeNetPipeline:
         if "neckline" in labels:
             scene, maps["neckline"] = recut.new_neckline(scene, painter, pad, z, labels["neckline"])
         if "pattern" in labels:
-            watch = pad.dyeing(scene, reprint.tile_frame(scene), repeat=True)
-            ground = self.encoder.ground(z[COLOR])
-            if donor and labels["pattern"] not in TARGETS["pattern"]:
-                swatch = swatches.borrowed(donor, painter, z, self._plain_swatch(painter, z), watch)
-            else:
-                swatch = swatches.drawn(painter, z, watch)
-            if donor and labels["pattern"] in swatches.GEOMETRIC:
-                swatch = swatches.likened(swatch, donor, ground, scene.size)
-            swatch = swatches.in_light(swatch, ground, scene.picture)
+            swatch = self._swatch(scene, painter, pad, z, labels["pattern"], donor)
             if exact is not None:
                 swatch = swatches.on_exact_ground(swatch, garment.reading.ground, exact)
             scene, maps["pattern"] = reprint.reprint(scene, swatch, labels["pattern"], painter, z)
@@ -205,10 +199,35 @@ class FaeNetPipeline:
             attention[name] = workspace.spread_out(weights / (weights.max() + 1e-9))
         return FaeNetResult(image, mask, attention)
 
+    def _swatch(
+        self,
+        scene: Scene,
+        painter: Painter,
+        pad: Sketchpad,
+        z: torch.Tensor,
+        label: str,
+        donor: Garment | None,
+    ) -> swatches.Swatch:
+        """A `donor`'s own print where that can be made out, or else the design that `z` names."""
+        watch = pad.dyeing(scene, reprint.tile_frame(scene), repeat=True)
+        ground = self.encoder.ground(z[COLOR])
+        found = None
+        if donor and label != "solid":
+            found = lifted(donor.workspace.picture, donor.seen.mask, label, scene.size)
+        if found and found.fit > 0.5:
+            z = z.clone()
+            z[PATTERN] = self.encoder.as_other(z[PATTERN])
+            swatch = swatches.borrowed(found, painter, z, ground, watch)
+        else:
+            swatch = swatches.drawn(painter, z, ground, watch)
+            swatch = swatches.strewn(swatch) if label == "floral" else swatch
+            swatch = swatches.at_pitch(swatch, found) if found and found.fit > 0.15 else swatch
+        return swatches.in_light(swatch, scene.picture)
+
     def _plain_swatch(self, painter: Painter, z: torch.Tensor) -> swatches.Swatch:
         z = z.clone()
         z[PATTERN] = self.decision.pool("pattern", "solid")[0]
-        return swatches.drawn(painter, z)
+        return swatches.drawn(painter, z, self.encoder.ground(z[COLOR]), None)
 
 
 def model_folder(folder: Path, name: str) -> Path:

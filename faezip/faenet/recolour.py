@@ -2,20 +2,21 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import torch
 
 from faezip.faenet import views
-from faezip.faenet.cloth import dye, folds, ground_colour, relit, shading_of
+from faezip.faenet.cloth import dye, folds, ground_colour, shading_of
+from faezip.faenet.colourway import colourway
 from faezip.faenet.decision import Reading
 from faezip.faenet.finder import bounds
+from faezip.faenet.light import relit, white_of
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Edit, Scene
 from faezip.faenet.shade import trimmed
 from faezip.faenet.sketchpad import Sketchpad
 from faezip.faenet.views import SIZE, View
-from faezip.photo.arrays import blur, luma, mix, per_channel, ramp, to_lab
+from faezip.photo.arrays import blur, luma, mix, per_channel
 from faezip.photo.frame import Frame
 
 
@@ -29,7 +30,7 @@ def recolour(
 ) -> Edit:
     """Invert the bare garment, redraw it under `z`, and carry its colour to the photo's cloth.
 
-    The drawn colour is trimmed to the `exact` one if there is one.
+    The drawn colour is trimmed to the `exact` one if there is one, or else to the photo's light.
     """
     cloth, matte = scene.cloth, scene.matte
     frame = Frame.around(bounds(scene.mask), views.GARMENT_MARGIN)
@@ -39,18 +40,17 @@ def recolour(
     drawing = painter.redraw(View.GARMENT, view, context, before.z, z, pad.dyeing(scene, frame))
     inside = blur(alpha, 1.5)
     colour = ground_colour(drawing.picture[..., :3], inside >= 0.97 * inside.max())
-    if exact is not None:
-        colour = trimmed(before.ground, colour, exact)
+    wanted = colour * white_of(scene.picture) if exact is None else exact
+    colour = trimmed(before.ground, colour, wanted)
 
-    usual = np.average(cloth.shading.clip(-0.5, 0.5), weights=cloth.cover * scene.mask + 1e-9)
-    dyed = dye(colour, relit(cloth.shading - float(usual), scene.mask, cloth.ground, colour))
-    front = mix(matte.front + per_channel(cloth.cover) * (dyed - cloth.bare), dyed, cloth.cover**6)
-    if scene.printed_all_over:
-        # Where no one colour holds the garment, its coloured inks take on the new one too.
-        crowded = ramp(cloth.cover[scene.mask].mean(), 0.8, 0.55)
-        coloured = 0.25 + 0.7 * ramp(np.hypot(*cv2.split(to_lab(matte.front))[1:]), 8, 28)
-        tinted = dye(colour, 0.7 * shading_of(matte.front, cloth.ground).clip(-1.2, 1.2))
-        front = mix(front, tinted, crowded * coloured * (1 - cloth.cover))
+    shading = relit(scene, cloth.shading, colour)
+    if scene.pattern == "solid":
+        dyed = dye(colour, shading)
+        front = matte.front + per_channel(cloth.cover) * (dyed - cloth.bare)
+        front = mix(front, dyed, cloth.cover**6)
+    else:
+        inks = np.minimum(shading_of(matte.front, cloth.bare), 0)
+        front = colourway(matte.front, scene.mask, cloth.lit, dye(colour, shading + inks), colour)
     grain = np.minimum((luma(colour) + 0.2) / (luma(cloth.ground) + 0.2), 1.4)
     detail = scene.detail * mix(np.ones_like(cloth.cover), grain, matte.alpha * cloth.cover)
     edited = replace(scene, picture=matte.composite(front), detail=detail)

@@ -8,10 +8,9 @@ import torch
 from faezip.faenet.attributes import COLOR, HEX_COLOR, TARGETS
 from faezip.faenet.decision import DecisionModule, Reading
 from faezip.faenet.encoder import AttributeEncoder
-from faezip.photo.arrays import to_lab
+from faezip.photo.arrays import length, to_lab
 
-_LEEWAY = 6.0  # in Lab
-_MOST_LEAN = 0.5  # of the way, so that two shades of one name never meet
+_LEEWAY = 7.0  # in Lab
 _MOST_TRIM = 0.5  # of the distance that the model itself moved the colour
 
 
@@ -24,25 +23,39 @@ def parsed(text: str) -> np.ndarray | None:
 
 def name_of(colour: np.ndarray, encoder: AttributeEncoder, decision: DecisionModule) -> str:
     """The label whose usual shade is nearest."""
-    pools = {label: decision.pool("color", label) for label in TARGETS["color"]}
-    usual = {label: encoder.ground(pool.mean(0)) for label, pool in pools.items() if len(pool)}
+    usual = _usual(encoder, decision)
     return min(usual, key=lambda label: _distance(colour, usual[label]))
 
 
 def leaning(
     source: Reading, encoder: AttributeEncoder, decision: DecisionModule
 ) -> tuple[torch.Tensor, np.ndarray]:
-    """The source's z_color and colour, moved a little towards its own label's, if that has a pool.
+    """The source's z_color and colour, moved a little if it could be taken for another label's.
 
     A viewer discounts a photo's dim or tinted light, and sees a pale blue shirt whose pixels are
     nearly grey. In another photo those pixels would look grey.
     """
-    own, label = source.z[COLOR], source.labels["color"]
-    if label not in TARGETS["color"] or not len(pool := decision.pool("color", label)):
-        return own, source.ground
-    usual = encoder.ground(pool.mean(0))
-    lean = min(_MOST_LEAN, _LEEWAY / (_distance(source.ground, usual) + 1e-6))
-    return own.lerp(pool.mean(0), lean), source.ground + lean * (usual - source.ground)
+    usual, label = _usual(encoder, decision), str(source.labels["color"])
+    if label not in usual:
+        return source.z[COLOR], source.ground
+    steps = np.stack(np.meshgrid(*[np.linspace(-0.09, 0.09, 15)] * 3), -1).reshape(-1, 3)
+    shades = (source.ground + steps).clip(0, 1).astype(np.float32)
+    moved = length(to_lab(shades) - to_lab(source.ground))
+    gaps = length(_as_named(shades)[:, None] - _as_named(np.stack(list(usual.values()))))
+    doubt = np.log(np.exp(gaps[:, [list(usual).index(label)]] - gaps).sum(1))
+    shade = shades[np.where(moved < _LEEWAY, doubt + 0.008 * moved, np.inf).argmin()]
+    return encoder.z_of_colour(shade, label), shade
+
+
+def _usual(encoder: AttributeEncoder, decision: DecisionModule) -> dict[str, np.ndarray]:
+    pools = {label: decision.pool("color", label) for label in TARGETS["color"]}
+    return {label: encoder.ground(pool.mean(0)) for label, pool in pools.items() if len(pool)}
+
+
+def _as_named(colours: np.ndarray) -> np.ndarray:
+    """(N, 3) on scales where a faint tint counts for much, as it does in naming a colour."""
+    lab = to_lab(colours)
+    return np.column_stack([lab[:, 0] / 7, 3.5 * np.arcsinh(lab[:, 1:] / 8)])
 
 
 def trimmed(old: np.ndarray, drawn: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The flat cloth of a pattern edit: drawn by the model, then sized and trimmed to suit."""
+"""The flat cloth of a pattern edit: drawn by the model, then trimmed to suit the photo."""
 
 from dataclasses import dataclass, replace
 
@@ -6,92 +6,83 @@ import numpy as np
 import torch
 
 from faezip.faenet import views
-from faezip.faenet.cloth import separate
-from faezip.faenet.features import swatch_frame
-from faezip.faenet.garment import Garment
+from faezip.faenet.cloth import ground_colour
+from faezip.faenet.light import white_of
+from faezip.faenet.motif import Motif, principal, strongest_wave
 from faezip.faenet.painter import Drawing, Painter, Watcher
 from faezip.faenet.shade import trimmed
 from faezip.faenet.views import SIZE, View
-from faezip.photo.arrays import length, luma, mix, ramp, spread
+from faezip.photo.arrays import blur, length, luma, mix, ramp, resized, to_lab
 
 TILE = 0.36  # of the garment's size
-GEOMETRIC = ("striped", "checked", "dotted")
-_FINEST = 4.5  # pixels to a repeat; a finer print would blur to a plain colour
-_BINS_AN_OCTAVE = 6
-_LEAST_CONTRAST = 0.25  # in luma, between an ink and its ground
+_LEAST_CONTRAST = 0.3  # between an ink and its ground
 
 
 @dataclass(frozen=True)
 class Swatch:
     drawing: Drawing
-    tile: np.ndarray  # (128, 128, 3)
-    share: float = TILE  # of the garment's size that one tile spans
+    tile: np.ndarray  # (N, N, 3)
+    ground: np.ndarray  # (3,) as drawn
+    repeats: np.ndarray  # (2, 2): from x, y in garment sizes to tiles
 
 
-def drawn(painter: Painter, z: torch.Tensor, watch: Watcher | None = None) -> Swatch:
-    """Along each axis on which it repeats twice, its halves cover for each other's edges."""
+def drawn(painter: Painter, z: torch.Tensor, ground: np.ndarray, watch: Watcher | None) -> Swatch:
+    """The design that `z` names, on about the colour `ground`.
+
+    Along each axis on which it repeats twice, its halves cover for each other's edges.
+    """
     drawing = painter.draw(View.CLOTH, z, views.no_context(), watch)
     tile, own = drawing.picture[..., :3], np.sin(np.pi * (np.arange(SIZE) + 0.5) / SIZE) ** 2
     for axis, weight in enumerate((own[:, None], own[None])):
         shifted = np.roll(tile, SIZE // 2, axis)
         if np.quantile(np.abs(shifted - tile).max(-1), 0.96) < 0.16:
             tile = mix(shifted, tile, weight)
-    return Swatch(drawing, tile)
+    return Swatch(drawing, tile, _ground(tile, ground), np.eye(2) / TILE)
+
+
+def strewn(swatch: Swatch) -> Swatch:
+    """Drawn flowers over a smaller, fainter tiling of themselves, and askew, to hide their rows."""
+    large = np.tile(swatch.tile, (2, 2, 1))
+    small = resized(np.tile(swatch.tile.swapaxes(0, 1), (3, 3, 1)), large.shape)
+    inked = ramp(length(large - swatch.ground), 0.06, 0.16)
+    tile = mix(mix(swatch.ground, small, 0.75 * ramp(blur(inked, 2), 0.4, 0.1)), large, inked)
+    askew = np.array([[0.93, 0.37], [-0.37, 0.93]])
+    return replace(swatch, tile=tile, repeats=askew @ swatch.repeats / 2.3)
+
+
+def at_pitch(swatch: Swatch, found: Motif) -> Swatch:
+    """A drawn design, as fine as a source's print and turned the same way."""
+    across, down = np.abs(strongest_wave(swatch.tile))
+    turned = (across > down) != (abs(found.repeats[1, 0]) > abs(found.repeats[1, 1]))
+    repeats = max(found.cycles / max(np.hypot(across, down), 1), 0.8 / TILE)
+    return replace(swatch, repeats=repeats * np.roll(np.eye(2), int(turned), 0))
 
 
 def borrowed(
-    source: Garment, painter: Painter, z: torch.Tensor, plain: Swatch, watch: Watcher | None
+    found: Motif, painter: Painter, z: torch.Tensor, ground: np.ndarray, watch: Watcher | None
 ) -> Swatch:
-    """A print too singular for z to name: invert the source's own, and redraw it under `z`.
-
-    Inversion holds on to some of the old ground colour, so that is trimmed to a `plain` swatch's.
-    """
-    cloth, _ = _sample(source)
-    view, context = views.swatch(cloth), views.no_context()
-    drawing = painter.redraw(View.CLOTH, view, context, source.reading.z, z, watch)
-    bare = separate(cloth, np.ones((SIZE, SIZE), bool), False, source.reading.ground).cover
-    drift = spread(drawing.picture[..., :3], bare**2 + 1e-6, 6) - plain.tile.mean((0, 1))
-    return Swatch(drawing, (drawing.picture[..., :3] - bare[..., None] * drift).clip(0, 1))
+    """A source's own print: a sketch of it on `ground` is partly noised, and drawn under `z`."""
+    colours = found.tile.reshape(-1, 3)
+    two_tones = found.cycles or principal(colours).var() > 0.93 * colours.var(0).sum()
+    sketch = (_in_two_tones if two_tones else _on_ground)(found.tile, ground)
+    drawing = painter.retrace(sketch, z, watch)
+    tile = drawing.picture[..., :3]
+    return Swatch(drawing, tile, _ground(tile, ground), found.repeats)
 
 
-def likened(swatch: Swatch, source: Garment, ground: np.ndarray, size: float) -> Swatch:
-    """Drawn stripes, checks or dots on `ground`, at the source's scale and direction, in its ink.
-
-    `size` is that of the garment that they are for, in pixels.
-    """
-    cloth, share = _sample(source)
-    wanted = _rhythm(cloth, share)
-    choices = []
-    for tile in (swatch.tile, swatch.tile.transpose(1, 0, 2)):
-        own = _rhythm(np.tile(tile, (2, 2, 1)), 2 * TILE)
-        repeats = 2 ** (own.sum(0).argmax() / _BINS_AN_OCTAVE)
-        for shift in range(-_BINS_AN_OCTAVE, 3 * _BINS_AN_OCTAVE):
-            if repeats * (finer := 2 ** (shift / _BINS_AN_OCTAVE)) <= size / _FINEST or shift <= 0:
-                choices.append(((np.roll(own, shift, 1) * wanted).sum(), TILE / finer, tile))
-    _, share, tile = max(choices, key=lambda choice: choice[0])
-    return Swatch(swatch.drawing, _inked(tile, ground, cloth, source.reading.ground), share)
-
-
-def in_light(swatch: Swatch, ground: np.ndarray, picture: np.ndarray) -> Swatch:
-    """With its inks no brighter than the `picture`'s light allows."""
-    inked = ramp(length(swatch.tile - ground), 0.08, 0.4)
-    white = np.clip(np.quantile(picture[::4, ::4].max(-1), 0.995), 0.72, 1)
-    dimming = (1 - white) * inked * ramp(swatch.tile.max(-1), 0.4, 1)
-    return replace(swatch, tile=mix(swatch.tile, 0, dimming))
+def in_light(swatch: Swatch, picture: np.ndarray) -> Swatch:
+    """With its inks in the `picture`'s light, and letting a little of the cloth through."""
+    inked = ramp(length(swatch.tile - swatch.ground), 0.08, 0.4)
+    lit = 0.88 * swatch.tile * white_of(picture) + 0.12 * swatch.ground
+    return replace(swatch, tile=mix(swatch.tile, lit, inked))
 
 
 def on_exact_ground(swatch: Swatch, old: np.ndarray, wanted: np.ndarray) -> Swatch:
     """With its ground, which has changed from the `old` colour, trimmed to the `wanted` one."""
-    ground = _ground(swatch.tile, wanted)
-    bare = ramp(length(swatch.tile - ground), 0.4, 0.08)
-    tile = swatch.tile + bare[..., None] * (trimmed(old, ground, wanted) - ground)
-    return replace(swatch, tile=tile.clip(0, 1))
-
-
-def _sample(source: Garment) -> tuple[np.ndarray, float]:
-    """(128, 128, 3) of the source's cloth, and the share of the garment's size that it spans."""
-    frame = swatch_frame(source.seen.mask)
-    return frame.cut(source.workspace.picture, SIZE), frame.side / np.sqrt(source.seen.mask.sum())
+    ground = trimmed(old, swatch.ground, wanted)
+    bare = ramp(length(swatch.tile - swatch.ground), 0.4, 0.08)
+    tile = swatch.tile + bare[..., None] * (ground - swatch.ground)
+    return replace(swatch, tile=tile.clip(0, 1), ground=ground)
 
 
 def _ground(tile: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -99,36 +90,36 @@ def _ground(tile: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return tile[gaps <= np.quantile(gaps, 0.2)].mean(0)
 
 
-def _rhythm(cloth: np.ndarray, share: float) -> np.ndarray:
-    """(3, N) contrast of level, slanting and upright lines, by log repeats across the garment."""
-    side = len(cloth)
-    window = np.outer(*[np.hanning(side)] * 2)[..., None]
-    power = (np.abs(np.fft.rfft2((cloth - cloth.mean((0, 1))) * window, axes=(0, 1))) ** 2).sum(-1)
-    down, across = np.ix_(np.abs(np.fft.fftfreq(side, 1 / side)), np.arange(side // 2 + 1))
-    repeats = np.maximum(np.hypot(down, across) / share, 1)
-    power *= (
-        ramp(repeats, 2, 10) * np.sqrt(repeats) * ramp(np.hypot(down, across), 1, 2.5)
-    )  # those are folds
-    directions = np.digitize(np.arctan2(across, down), [0.45, 1.12])
-    sizes = (np.log2(repeats) * _BINS_AN_OCTAVE).round()
-    bins = np.histogram2d(
-        directions.ravel(), sizes.ravel(), [range(4), range(64)], weights=power.ravel()
-    )[0]
-    return (bins + (np.roll(bins, 1, 1) + np.roll(bins, -1, 1)) / 2) ** 0.75
+def _showing(ink: np.ndarray, old: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """The first that shows on `ground` of an `ink`, its `old` ground, and their deep or pale form."""
+    for colour in (ink, old):
+        if abs(luma(colour - ground)) > _LEAST_CONTRAST:
+            return colour
+    return 0.25 * ink + (0.05 if luma(ground) > 0.5 else 0.75)
 
 
-def _inked(
-    tile: np.ndarray, ground: np.ndarray, cloth: np.ndarray, cloth_ground: np.ndarray
-) -> np.ndarray:
-    """`tile` with its ink trimmed to the `cloth`'s own, or to its ground, whichever will show."""
-    ground, grey = _ground(tile, ground), luma(cloth)
-    darkest, palest = np.quantile(grey, [0.08, 0.92])
-    tones = [cloth[grey <= darkest].mean(0), cloth[grey >= palest].mean(0)]
-    tones.sort(key=lambda tone: -length(tone - cloth_ground))
-    away = length(tile - ground)
-    strongest = away >= np.quantile(away, 0.98)
-    cover = (away / max(away[strongest].mean(), _LEAST_CONTRAST)).clip(0, 1)[..., None]
-    for tone in tones:
-        if abs(luma(tone - ground)) > _LEAST_CONTRAST:
-            return (tile + cover * (tone - tile[strongest].mean(0))).clip(0, 1)
-    return tile
+def _in_two_tones(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """A regular print on another ground, which replaces the commoner of its two extreme tones."""
+    tones = principal(tile.reshape(-1, 3)).reshape(tile.shape[:2])
+    low, high = np.quantile(tones, [0.015, 0.985])
+    cover = ((tones - low) / (high - low + 1e-6)).clip(0, 1)
+    cover = 1 - cover if cover.mean() > 0.5 else cover
+    old, ink = (
+        tile[np.abs(cover - end) <= np.abs(cover - end).min() + 0.1].mean(0) for end in (0, 1)
+    )
+    others = tile - mix(old, ink, cover[..., None])
+    ink = (ink + 0.2 * (ink - old)).clip(0, 1)  # blur and averaging have dulled it
+    crisp = 0.3 * cover + 0.7 * ramp(cover, 0.1, 0.9)
+    return (mix(ground, _showing(ink, old, ground), crisp[..., None]) + others).clip(0, 1)
+
+
+def _on_ground(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """An irregular print on another ground, which replaces its commonest colour."""
+    old = ground_colour(tile, np.ones(tile.shape[:2], bool))
+    away = length((to_lab(tile) - to_lab(old)) * np.array([0.7, 1, 1], np.float32))
+    cover = ramp(away / max(float(np.quantile(away, 0.97)), 8), 0.12, 0.6)
+    weights = cover**2 + 1e-9
+    if np.average(length(tile - ground), weights=weights) < 1.4 * _LEAST_CONTRAST:
+        ink = (tile * weights[..., None]).sum((0, 1)) / weights.sum()
+        tile = _showing(ink, old, ground) + 0.7 * (tile - ink)
+    return mix(ground, tile, cover).clip(0, 1)

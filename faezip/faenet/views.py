@@ -48,7 +48,7 @@ def with_outline(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 def swatch(colour: np.ndarray) -> np.ndarray:
     """A cloth view, which has no edge."""
-    return np.dstack([colour, np.ones((SIZE, SIZE), np.float32)])
+    return np.dstack([colour, np.ones(colour.shape[:2], np.float32)])
 
 
 def undyed(shading: np.ndarray, alpha: np.ndarray) -> np.ndarray:

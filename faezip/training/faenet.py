@@ -101,8 +101,12 @@ def _colour_pools(examples: Examples, z: np.ndarray) -> dict[str, np.ndarray]:
         near = weights * np.exp(-((lab[own, None] - lab) ** 2).sum(-1) / 160)
         alike = near[:, own].sum(1)
         exposed = np.abs(lab[own, 0] - 49) < 40  # crushed blacks and blown whites show no folds
-        best = np.argsort(-(alike**0.06) * alike / near.sum(1) - exposed)[:_COLOUR_POOL]
-        pools[name] = z[rows[own][best], COLOR]
+        purity = alike / near.sum(1)
+        muted = np.exp(-np.hypot(*lab[own, 1:].T) / 330)  # the most vivid look painted on
+        merit = np.minimum(purity / purity.max(initial=0), 0.88) * alike**0.05 * muted + exposed
+        best = np.argsort(-merit)[: 3 * _COLOUR_POOL]
+        apart = np.linalg.norm(lab[own][best, None] - lab[own][best], axis=-1).sum(1)
+        pools[name] = z[rows[own][best[np.argsort(apart)[:_COLOUR_POOL]]], COLOR]
     return pools
 
 

@@ -1,0 +1,144 @@
+"""Where each pixel of a garment lies on its cloth: cut in panels, and swallowed by folds."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from faezip.faenet.body import LEFT, RIGHT, filled
+from faezip.faenet.finder import ARMPIT, HEM, NECK, SHOULDER, THROAT, bounds
+from faezip.faenet.scene import Scene
+from faezip.faenet.seams import creases, snapped
+from faezip.photo.arrays import blur, ramp, rough_distance, signed_distance, spread
+from faezip.photo.frame import pixel_centres
+
+OPEN = ("round", "v")  # necklines through which the inside of the back shows
+_BAND = 0.042  # of a neckband, in body widths
+
+Panel = tuple[np.ndarray, float]  # (H, W) boolean, and the angle from upright of its grain
+
+
+class Drape(NamedTuple):
+    places: np.ndarray  # (H, W, 2) on the cloth, in garment sizes
+    printed: np.ndarray  # (H, W): 0 on a plain neckband, and low on the cloth's reverse
+    seams: np.ndarray  # (H, W) shading: the lines of its making, which a print would drown
+
+
+def drape(scene: Scene, shading: np.ndarray) -> Drape:
+    size, shape, body = scene.size, scene.mask.shape, scene.body
+    lines = creases(shading, scene.mask)
+    evidence = np.maximum(lines, 0.6 * ramp(scene.depth, 2, 0) * ramp(scene.depth, -0.04 * size, 0))
+    printed, seams, upright = np.ones(shape, np.float32), -0.14 * lines, 0.0
+    panels = list((_sleeves if scene.neckline else _legs)(scene, evidence))
+    for panel, _ in panels:
+        join = cv2.morphologyEx(panel.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((2, 2)))
+        seams = np.minimum(seams, -0.002 * size * blur(join, 0.003 * size))
+    if scene.neckline:
+        upright = float(np.arctan2(*body.axes.matrix[::-1, 0]))
+        seams *= 1 + 1.5 * blur(filled(body.neckline(0.1), shape), 0.03 * size)
+    if scene.neckline in (*OPEN, "high"):
+        printed, shadow = _neckband(scene, evidence, shading)
+        seams -= shadow
+    elif scene.neckline in ("collar", "hood"):
+        panels += _collar(scene, evidence)
+
+    turns = np.full(shape, np.exp(-1j * upright), np.complex64)
+    pieces = np.zeros(shape, np.float32)
+    for number, (panel, angle) in enumerate(panels, 1):
+        turns[panel], pieces[panel] = np.exp(-1j * angle), number
+    places = pixel_centres(shape).view(np.complex64)[..., 0] + _swallowed(scene, shading, lines)
+    places = places * turns / np.float32(size) + pieces * np.complex64(0.137 + 0.071j)
+    return Drape(places[..., None].view(np.float32), printed, seams)
+
+
+def _swallowed(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """(H, W) complex pixels. A print jumps at a crease, and rides over a fold and round an edge."""
+    size = scene.size
+    hidden = sum(reach**2 * blur(lines, reach) for reach in size * np.array([0.005, 0.014, 0.04]))
+    down, across = np.gradient(blur(np.float32(hidden), 0.003 * size))
+    relief = spread(shading, scene.mask, 0.014 * size).clip(-0.4, 0.3)
+    bulge = np.sqrt(blur(scene.depth.clip(0), 0.02 * size) / size)
+    jumps = (-0.9 + 1.0j) * (across + 1j * down)
+    return (jumps + size * ((0.035 + 0.06j) * relief - 0.04j * bulge)).astype(np.complex64)
+
+
+def _grain(panel: np.ndarray, start: np.ndarray) -> float:
+    """The angle from upright of the line from `start` through the middle of a boolean `panel`."""
+    moments = cv2.moments(panel.astype(np.uint8))
+    x, y = np.array([moments["m10"], moments["m01"]]) / (moments["m00"] + 1e-9) - start
+    return float(np.arctan2(-x, y))
+
+
+def _beside(line: np.ndarray, away: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """What lies on one side of an (N, 2) line: all that it sweeps when moved by `away`."""
+    return filled(np.concatenate([line, line[[-1, 0]] + away]), shape) > 0
+
+
+def _sleeves(scene: Scene, evidence: np.ndarray) -> Iterator[Panel]:
+    body, across, down = scene.body, *scene.body.axes.matrix[:, :2].T
+    for side, outward in ((LEFT, -across), (RIGHT, across)):
+        sleeve = body.sleeve(side, scene.mask)
+        if sleeve.sum() > 0.02 * scene.size**2:
+            shoulder, armpit, hem = (body.landmarks[p][side] for p in (SHOULDER, ARMPIT, HEM))
+            seam, _ = snapped(np.array([shoulder, armpit, hem]), evidence, 0.09 * body.width)
+            seam = np.vstack([seam[0] - 0.3 * down, seam, seam[-1] + down])
+            arm = _beside(seam, 4 * outward, sleeve.shape)
+            arm &= rough_distance(sleeve) > -0.15 * body.width
+            yield arm, _grain(sleeve, (shoulder + armpit) / 2)
+
+
+def _legs(scene: Scene, evidence: np.ndarray) -> Iterator[Panel]:
+    """The two sides of a garment that forks, as trousers do."""
+    (left, top), (right, bottom) = bounds(scene.mask).astype(int)
+    mask = scene.mask[top:bottom, left:right]
+    between = ~mask & (mask.cumsum(1) > 0) & (mask[:, ::-1].cumsum(1)[:, ::-1] > 0)
+    between[: len(mask) // 4] = False
+    rows = np.flatnonzero(between.any(1))
+    if len(rows) < 0.15 * len(mask):
+        return
+    waist = np.argwhere(mask[: len(mask) // 8 + 1])[:, 1].mean()
+    fork = [[np.median(np.flatnonzero(between[row])), row] for row in rows[:: len(rows) // 4 + 1]]
+    line = np.array([[waist, 0], *fork, [fork[-1][0], len(mask)]]) + np.array([left, top])
+    seam, _ = snapped(line, evidence, 0.05 * scene.size)
+    seam = np.vstack([seam[0] - [0, scene.size], seam, seam[-1] + [0, scene.size]])
+    first = _beside(seam, np.array([-4 * scene.size, 0]), scene.mask.shape)
+    for leg, hip in ((first, -0.15), (~first, 0.15)):
+        start = np.array([left + waist + hip * (right - left), top])
+        yield leg, float(np.clip(_grain(leg & scene.mask, start), -0.3, 0.3))
+
+
+def _neckband(
+    scene: Scene, evidence: np.ndarray, shading: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How much of the print shows around the neck, and the shadow that the photo lacks there."""
+    body, width = scene.body, _BAND * scene.body.width
+    edges = [snapped(body.opening(kind == "v"), evidence, width) for kind in OPEN]
+    scores = [e[1] + 0.1 * (kind == scene.neckline) for e, kind in zip(edges, OPEN, strict=True)]
+    edge = edges[int(np.argmax(scores))][0]
+    within = signed_distance(_beside(edge, -body.axes.matrix[:, 1], scene.mask.shape))
+    front = ramp(within, -width + 0.7, -width - 0.7)
+    stitches = 0.22 * ramp(np.abs(within + width), 0.2 * width + 0.5, 0)
+    if scene.neckline == "high":
+        return front, stitches
+    inside = ramp(within, -0.7, 0.7)
+    reverse = inside * ramp(scene.depth, width - 0.7, width + 0.7)
+    darkness = -np.average(shading, weights=inside * scene.mask + 1e-9)
+    shadow = inside * (0.4 + 0.6 * reverse + ramp(within, 1.2 * width, 0))
+    return front + 0.3 * reverse, stitches + shadow * float(np.clip(0.2 - darkness, 0.03, 0.16))
+
+
+def _collar(scene: Scene, evidence: np.ndarray) -> Iterator[Panel]:
+    """The halves of a collar, a pair of lapels or a hood, which are cut on a slant."""
+    body, throat = scene.body, scene.body.points[THROAT]
+    for side, out in ((LEFT, -1), (RIGHT, 1)):
+        neck = body.points[NECK][side]
+        tip = throat + [0.15 * out, 0.1] if throat[1] < 0.3 else neck + [0.02 * out, throat[1] / 2]
+        if scene.neckline == "hood":
+            tip = np.array([0.7 * neck[0], 0.7 * throat[1]])
+        line = body.axes.to_picture(np.array([neck, tip, throat]))
+        edge, seen = snapped(line, evidence, 0.06 * body.width)
+        crown = body.axes.to_picture(np.array([[throat[0], -2], [out, -2], [out, neck[1] - 0.05]]))
+        if seen > 0.25:
+            slant = 0.3 if scene.neckline == "hood" else 0.8
+            yield filled(np.concatenate([edge, crown]), scene.mask.shape) > 0, out * slant

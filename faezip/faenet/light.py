@@ -1,0 +1,47 @@
+"""A photo's light on a cloth that it did not fall on: its shading, its exposure and its cast."""
+
+import numpy as np
+
+from faezip.faenet.scene import Scene
+from faezip.faenet.seams import creases
+from faezip.photo.arrays import blur, luma, mix, ramp, spread
+
+
+def relit(scene: Scene, shading: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """`shading` as cloth of another (3,) `colour` would show it.
+
+    Dark cloth shows its shape by sheen, under noise that would look like dirt. Pale cloth shows
+    it by shadow, in folds that would be too faint on dark.
+    """
+    mask, size, old = scene.mask, scene.size, luma(scene.cloth.ground)
+    lifted, lowered = (float(ramp(sign * (luma(colour) - old), 0.03, 0.4)) for sign in (1, -1))
+    shading = shading - float(np.median(shading[mask]))
+    lighting = spread(shading, mask, size / 14)
+    shape = blur(shading, 0.003 * size) - lighting
+    grain = shading - lighting - shape
+    lines = creases(shading, mask)
+    gain = 0.085 / (float(np.abs(shape[mask]).mean()) + 0.02)
+    deepened = (1 + 0.6 * lowered) * shape * np.clip(gain, 1, 1.25 + 0.5 * lowered)
+    matt = np.clip(gain, 0.6, 1.2) * shape
+    matt = np.minimum(matt, 0.16 * np.tanh(matt / 0.3)) - 0.11 * lines
+    rounding = ramp(scene.depth, 0.06 * size, -0.06 * size)
+    return (
+        (1 - 0.45 * lifted) * lighting
+        + (1 - lifted) * deepened
+        + lifted * (matt + 0.014 * weave(mask.shape) - 0.16 * rounding)
+        + grain * (1 - lifted * (0.55 - 0.5 * lines))
+    )
+
+
+def weave(shape: tuple[int, ...]) -> np.ndarray:
+    """(H, W) grain of about unit strength, for cloth that has lost its own."""
+    return 2 * blur(np.random.default_rng(0).standard_normal(shape, np.float32), 0.6)
+
+
+def white_of(picture: np.ndarray) -> np.ndarray:
+    """The (3,) colour that white cloth would have in this picture, going by its palest parts."""
+    pixels = picture[::4, ::4].reshape(-1, 3)
+    paleness = pixels.min(1) + pixels.max(1)
+    palest = pixels[paleness >= np.quantile(paleness, 0.9)].mean(0)
+    cast = (palest / (palest.max() + 1e-6)).clip(0.7, 1)
+    return mix(1, cast, np.array(0.35)) * np.clip(palest.max() + 0.08, 0.74, 1)

@@ -1,0 +1,158 @@
+"""A source's print, lifted off its garment as a flat tile that meets itself at every edge."""
+
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from faezip.faenet.body import filled
+from faezip.faenet.features import swatch_frame
+from faezip.faenet.finder import bounds
+from faezip.faenet.seams import snapped
+from faezip.photo.arrays import blur, length, luma, mix, ramp, signed_distance, spread
+from faezip.photo.frame import Frame, pixel_centres
+
+GEOMETRIC = ("striped", "checked", "dotted")
+SIDE = 256
+_FINEST = 4.5  # pixels to a wave; a finer print would blur to a plain colour
+_BINS = 10  # to a wave, when tiles of several waves are compared
+
+
+class Motif(NamedTuple):
+    tile: np.ndarray  # (256, 256, 3)
+    repeats: np.ndarray  # (2, 2): from x, y in garment sizes to tiles
+    fit: float = 1  # the share of the cloth's contrast that the tile accounts for
+    cycles: float = 0  # of a regular print's strongest wave, in one garment size
+
+
+def lifted(picture: np.ndarray, mask: np.ndarray, label: str, size: float) -> Motif:
+    """The print under a boolean `mask`, for a garment of `size` pixels."""
+    if label not in GEOMETRIC:
+        return _patch(picture, mask, joined=label != "graphic")
+    found = _repeat(picture, mask, 1 if label == "striped" else 2)
+    shrink = min(size / _FINEST / found.cycles, 1)
+    return found._replace(repeats=shrink * found.repeats, cycles=shrink * found.cycles)
+
+
+def strongest_wave(tile: np.ndarray) -> np.ndarray:
+    """(2,) cycles across and down a repeating tile."""
+    return len(tile) * _waves(luma(tile - tile.mean((0, 1))), 3 * len(tile))[0]
+
+
+def principal(colours: np.ndarray) -> np.ndarray:
+    """(N, 3) colours along the axis on which they differ most."""
+    return colours @ np.linalg.eigh(np.cov(colours[::7].T))[1][:, -1].astype(np.float32)
+
+
+def _evenly_lit(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    grey = luma(picture) + 0.1
+    gain = grey[mask].mean() / spread(grey, mask, 0.13 * np.sqrt(mask.sum()))
+    return (picture + 0.1) * gain[..., None] - 0.1
+
+
+def _patch(picture: np.ndarray, mask: np.ndarray, joined: bool) -> Motif:
+    """The middle of the cloth. If `joined`, opposite edges are overlapped and cut where alike."""
+    frame, overlap = swatch_frame(mask), joined * SIDE // 5
+    tile = frame.cut(_evenly_lit(picture, mask), SIDE + overlap)
+    for _ in range(2 * joined):
+        start, end = tile[:, :overlap], tile[:, SIDE:]
+        middle = np.array([[overlap / 2, 0], [overlap / 2, len(tile)]])
+        cut, _ = snapped(middle, -2 * length(start - end), 0.42 * overlap)
+        before = filled(np.vstack([cut, [[-1, len(tile)], [-1, 0]]]), start.shape)
+        tile = np.hstack([mix(start, end, blur(before, 1.5)), tile[:, overlap:SIDE]])
+        tile = np.ascontiguousarray(tile.swapaxes(0, 1))
+    share = frame.side / np.sqrt(mask.sum()) * SIDE / (SIDE + overlap)
+    return Motif(tile, np.eye(2) / share)
+
+
+def _repeat(picture: np.ndarray, mask: np.ndarray, directions: int) -> Motif:
+    """The mean of all the repeats of stripes (1 direction), or of checks or dots (2).
+
+    The phase of the print's strongest wave says where in a repeat each pixel lies, however the
+    cloth is folded. A whole repeat may be several such waves long.
+    """
+    frame = Frame.around(bounds(mask))
+    side = cv2.getOptimalDFTSize(int(np.clip(frame.side, 64, 480)))
+    mask = frame.cut(mask.astype(np.float32), side) >= 0.5
+    size, depth = float(np.sqrt(mask.sum())), signed_distance(mask)
+    cloth = _evenly_lit(frame.cut(picture, side), mask)
+    weight = ramp(depth, 0.15 * depth.max(), 0.7 * depth.max())
+    contrast = cloth - spread(cloth, weight, 0.08 * size)
+    signal = principal((contrast * (weight > 0)[..., None]).reshape(-1, 3)).reshape(mask.shape)
+    used = weight > 0.3
+    energy = spread(signal**2, weight, 0.05 * size) + 1e-6
+    quiet = np.minimum(np.quantile(energy[used], 0.35) / energy, 1)  # a logo or a placket is loud
+    weight *= quiet
+
+    waves = _waves(signal * weight, size)
+    found = [_phase(signal * weight, wave, size, depth) for wave in waves[:directions]]
+    phases = [phase[used] for phase, _ in found] + [np.zeros(used.sum())] * (2 - directions)
+    trust = (weight * np.prod([strength ** (2 / directions) for _, strength in found], 0))[used]
+    values, trust = signal[used], trust + 1e-12
+
+    def fit(counts: tuple[int, ...]) -> float:
+        cells = _cells(phases, counts, [_BINS * count for count in counts])
+        sums, weights = np.bincount(cells, values * trust), np.bincount(cells, trust)
+        return float((sums**2 / (weights + 1e-12)).sum() / (values**2 @ trust + 1e-12))
+
+    most = [int(np.clip(0.6 / directions * size * np.hypot(*wave), 1, 7)) for wave in waves]
+    options = product(*(range(1, n + 1) for n in (most[0], most[1] if directions > 1 else 1)))
+    counts = max(options, key=lambda counts: fit(counts) * (1 - 0.05 * np.prod(counts) ** 0.7))
+    copies = [int(np.clip(4 // count, 1, 3)) for count in counts]
+    bins = [
+        int(np.clip(1.5 * c / np.hypot(*w), 10, 200)) for c, w in zip(counts, waves, strict=True)
+    ]
+    bins[1] = bins[1] if directions > 1 else 1
+    cells = _cells(phases, counts, bins)
+    layers = np.column_stack([cloth[used], np.ones(len(cells))]) * trust[:, None]
+    sums = np.stack([np.bincount(cells, x, bins[0] * bins[1]) for x in layers.T], -1)
+    sums = np.tile(np.float32(sums / sums[:, 3].mean()).reshape(*bins, 4), (*np.add(copies, 2), 1))
+    sums = blur(sums, 0.5)
+    means = sums[..., :3] / (sums[..., 3:] + 1e-9)
+    steps = (np.arange(SIDE, dtype=np.float32) + 0.5) / SIDE
+    y, x = (n * (1 + c * steps) - 0.5 for n, c in zip(bins, copies, strict=True))
+    tile = cv2.remap(means, *np.meshgrid(x, y), cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+    repeats = size * waves / np.multiply(counts, copies)[:, None]
+    if directions == 1:
+        repeats[1] = repeats[0] @ [[0, 1], [-1, 0]]
+    tilt = (np.arctan2(*waves[0]) + np.pi / 4) % (np.pi / 2) - np.pi / 4
+    if abs(tilt) < 0.25:  # the garment lay askew
+        repeats = repeats @ np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
+    cycles = max(size * float(np.hypot(*waves[0])), 1)
+    # A few long waves fit anything, folds included.
+    return Motif(tile, repeats[::-1], fit(counts) - 1.2 / cycles, cycles)
+
+
+def _waves(signal: np.ndarray, size: float) -> np.ndarray:
+    """(2, 2) cycles a pixel: the strongest wave, and the strongest that crosses it."""
+    across, down = np.meshgrid(*[np.fft.fftshift(np.fft.fftfreq(len(signal)))] * 2)
+    spectrum = np.fft.fftshift(cv2.dft(signal, flags=cv2.DFT_COMPLEX_OUTPUT), (0, 1))
+    cycles = size * np.hypot(across, down)
+    power = blur(length(spectrum) ** 2, 1) * ramp(cycles, 2, 9) * np.sqrt(cycles)  # not the folds
+    first = power.argmax()
+    crossing = np.abs(np.sin(np.arctan2(down, across) - np.arctan2(down, across).flat[first]))
+    peaks = [first, (power * ramp(crossing, 0.5, 0.85)).argmax()]
+    return np.column_stack([across.flat[peaks], down.flat[peaks]])
+
+
+def _phase(
+    signal: np.ndarray, wave: np.ndarray, size: float, depth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How many cycles of a `wave` lie before each pixel, and how strong it is there."""
+    steady = pixel_centres(signal.shape) @ np.float32(2 * np.pi * wave)
+    reach = max(0.8 / np.hypot(*wave), 0.02 * size)
+    cosine, sine = (blur(signal * part(steady), reach) for part in (np.cos, np.sin))
+    drift, (y, x) = np.arctan2(-sine, cosine), np.unravel_index(depth.argmax(), depth.shape)
+    spine, drift = np.unwrap(drift[:, x]), np.unwrap(drift)
+    drift += (spine - drift[:, x])[:, None]
+    return (steady + drift) / (2 * np.pi), np.hypot(cosine, sine)
+
+
+def _cells(phases: list[np.ndarray], counts: tuple[int, ...], bins: list[int]) -> np.ndarray:
+    """Each pixel's cell in a grid of `bins` that spans `counts` waves."""
+    row, column = (
+        np.floor(phase * n / count).astype(int) % n
+        for phase, count, n in zip(phases, counts, bins, strict=True)
+    )
+    return row * bins[1] + column

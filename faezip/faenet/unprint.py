@@ -1,0 +1,61 @@
+"""A garment's shading without its print: the photo's own where that shows, and else the model's."""
+
+import numpy as np
+import torch
+
+from faezip.faenet import views
+from faezip.faenet.drape import OPEN
+from faezip.faenet.finder import bounds
+from faezip.faenet.light import weave
+from faezip.faenet.painter import Painter
+from faezip.faenet.scene import Scene
+from faezip.faenet.views import SIZE, View
+from faezip.photo.arrays import blur, mix, ramp, spread
+from faezip.photo.frame import Frame
+
+_SCALES = (0.004, 0.009, 0.02, 0.045, 0.1)  # of the garment's size
+
+
+def unprinted(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
+    """Each scale is judged apart: a fine print leaves broad folds, and a sparse one fine seams."""
+    size, mask, cloth = scene.size, scene.mask, scene.cloth
+    inner = scene.depth > min(0.012 * size, scene.depth.max() / 2)
+    drawn = _folds(scene, painter, z) + _neck(scene, painter, z) + 0.014 * weave(mask.shape)
+    layers, shading = np.dstack([cloth.shading, cloth.cover, drawn]), np.zeros_like(drawn)
+    for scale in _SCALES:
+        smoother = spread(layers, inner, scale * size)
+        own, ink, made = np.moveaxis(layers - smoother, -1, 0)
+        reach = (1.5 * scale + 0.005) * size
+        inky, busy = (blur(np.abs(band) * inner, reach) for band in (ink, own))
+        clear = ramp(inky, 0.012 + 0.5 * scale, 0.004 + 0.2 * scale)
+        if scene.printed_all_over:  # where it is dense, what seems clear is only faint print
+            usual = np.quantile((busy + 0.3 * inky)[mask], 0.35)
+            clear *= ramp(usual, 0.02 + 0.3 * scale, 0.012 + 0.2 * scale)
+        else:  # a graphic in the cloth's own colour shows only as a busy chest
+            busy = blur(busy, 0.025 * size)
+            chest = ramp(scene.depth, 0.1 * size, 0.16 * size)
+            clear *= 1 - chest * ramp(busy / (np.quantile(busy[mask], 0.3) + 0.002), 1.1, 1.7)
+        shading += mix(made, own, clear)
+        layers = smoother
+    lighting = layers[..., 0] - np.median(layers[..., 0][mask])
+    return shading + lighting.clip(-0.4, 0.25) - 0.1 * ramp(scene.depth, 0.04 * size, -0.01 * size)
+
+
+def _folds(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
+    """Drawn folds down the middle of the garment, and mirrored beyond it."""
+    folds = views.drawn_shading(painter.draw(View.FOLDS, z, views.no_context()).picture)
+    (left, top), (right, bottom) = bounds(scene.mask)
+    width, height = 0.75 * scene.size, bottom - top
+    corner = np.array([(left + right - width) / 2, top])
+    frame = Frame.of(corner, np.array([2 * width, 0]), np.array([0, 2 * height]))
+    return 0.6 * frame.tile(np.pad(folds, (0, SIZE), "symmetric"), scene.mask.shape)
+
+
+def _neck(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray | float:
+    """The garment's collar or hood, drawn anew."""
+    if scene.neckline in (None, *OPEN):
+        return 0
+    frame = scene.body.neck_frame(hood=scene.neckline == "hood")
+    context = views.context(frame.cut(scene.mask.astype(np.float32), SIZE), frame)
+    neck = views.drawn_shading(painter.draw(View.NECK, z, context).picture)
+    return frame.paste(neck * views.VIGNETTE, scene.mask.shape)

@@ -104,7 +104,7 @@ def dyed(garment, colour):
 def test_dull_blues_arrive_bluer_but_each_near_its_own_shade(fae, shirt):
     red = fae.analyze(dyed(shirt, (190, 40, 40)))
     arrived = []
-    for colour in ((95, 120, 150), (130, 160, 185)):
+    for colour in ((100, 118, 138), (140, 162, 180)):
         source = fae.analyze(dyed(shirt, colour))
         assert source.labels["color"] == "blue"
         shade, result = chest_colour(source.image), fae.transfer(red, source, "color").image

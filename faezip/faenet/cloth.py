@@ -57,7 +57,7 @@ def shading_of(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
 
 
 def off_hue(picture: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """(H, W): how unlike any tint or shade of an (H, W, 3) `ground` each pixel is. 1 is in doubt."""
+    """(H, W): how unlike any tint or shade of an (H, W, 3) `ground` each pixel is; 1 is doubt."""
     (tone, a, b), (level, own_a, own_b) = cv2.split(to_lab(picture)), cv2.split(to_lab(ground))
     chroma = own_a**2 + own_b**2
     weakest = 0.55 * np.minimum(tone / (level + 1), (100 - tone) / (101 - level))
@@ -77,8 +77,16 @@ def _as_lit(picture: np.ndarray, mask: np.ndarray, ground: np.ndarray) -> np.nda
     return resized(lit, mask.shape)
 
 
+def _colourfulness(picture: np.ndarray) -> np.ndarray:
+    channels = cv2.split(picture)
+    return np.maximum.reduce(channels) - np.minimum.reduce(channels)
+
+
 def _distinct(unlike: np.ndarray) -> np.ndarray:
-    """(H, W) in [0, 1]: the patches over 1 whose mean is well over it. The rest is light's doing."""
+    """(H, W) in [0, 1]: the patches of `unlike` whose mean is well over 1.
+
+    Each is kept or dropped whole. One that barely passes is sheen or a cast of the light.
+    """
     _, patches = cv2.connectedComponents((unlike > 0.8).astype(np.uint8))
     sizes = np.bincount(patches.ravel())
     means = np.bincount(patches.ravel(), unlike.clip(0, 3).ravel()) / np.maximum(sizes, 1)
@@ -94,7 +102,9 @@ def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:
     smooth, lit = blur(picture, size / 450), _as_lit(picture, inner, ground)
     lighter, tint = shading_of(smooth, lit), off_hue(smooth, lit)
     if solid:
-        alike = 1 - _distinct(inner * np.maximum(tint / 1.6, lighter / 0.7))
+        duller = (_colourfulness(lit) - _colourfulness(smooth)).clip(0) * ramp(lighter, 0, 0.2)
+        paler = cv2.magnitude(lighter.clip(0) / 0.7, duller / 0.28)
+        alike = 1 - _distinct(inner * np.maximum(tint / 1.6, paler))
     else:
         dark = float(ramp(luma(ground), 0.4, 0.1))  # sheen shows most on dark cloth
         alike = ramp(tint, 1.8, 1.0) * ramp(lighter - 0.2 * dark, 0.38, 0.2)

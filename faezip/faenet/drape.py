@@ -14,7 +14,8 @@ from faezip.photo.arrays import blur, ramp, rough_distance, signed_distance, spr
 from faezip.photo.frame import pixel_centres
 
 OPEN = ("round", "v")  # necklines through which the inside of the back shows
-_BAND = 0.042  # of a neckband, in body widths
+_BAND = 0.042  # the width of a neckband, in body widths
+_LAPELS = 0.3  # the least depth of their throat
 
 Panel = tuple[np.ndarray, float]  # (H, W) boolean, and the angle from upright of its grain
 
@@ -38,10 +39,12 @@ def drape(scene: Scene, shading: np.ndarray) -> Drape:
         upright = float(np.arctan2(*body.axes.matrix[::-1, 0]))
         seams *= 1 + 1.5 * blur(filled(body.neckline(0.1), shape), 0.03 * size)
     if scene.neckline in (*OPEN, "high"):
-        printed, shadow = _neckband(scene, evidence, shading)
+        printed, shadow = _neckband(scene, _opening(scene, evidence), shading)
         seams -= shadow
     elif scene.neckline in ("collar", "hood"):
         panels += _collar(scene, evidence)
+        if scene.neckline == "collar" and body.points[THROAT, 1] > _LAPELS:  # the lining shows
+            printed = ramp(_opening(scene, evidence), 2, 0.5)
 
     turns = np.full(shape, np.exp(-1j * upright), np.complex64)
     pieces = np.zeros(shape, np.float32)
@@ -108,15 +111,23 @@ def _legs(scene: Scene, evidence: np.ndarray) -> Iterator[Panel]:
         yield leg, float(np.clip(_grain(leg & scene.mask, start), -0.3, 0.3))
 
 
+def _opening(scene: Scene, evidence: np.ndarray) -> np.ndarray:
+    """(H, W) pixels from the front edge of the neck, positive above it."""
+    body, pointed = scene.body, scene.neckline in ("v", "collar")
+    edges = [body.opening(pointed), body.opening(not pointed)]
+    if scene.neckline == "high":  # its throat may be the foot of a zip
+        edges = [body.axes.to_frame(body.opening(False))]
+        edges = [body.axes.to_picture(edges[0] * [1, 0.12 / max(edges[0][:, 1].max(), 0.12)])]
+    found = [snapped(edge, evidence, _BAND * body.width) for edge in edges]
+    edge = found[-1][0] if found[-1][1] > found[0][1] + 0.1 else found[0][0]
+    return signed_distance(_beside(edge, -body.axes.matrix[:, 1], scene.mask.shape))
+
+
 def _neckband(
-    scene: Scene, evidence: np.ndarray, shading: np.ndarray
+    scene: Scene, within: np.ndarray, shading: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """How much of the print shows around the neck, and the shadow that the photo lacks there."""
-    body, width = scene.body, _BAND * scene.body.width
-    edges = [snapped(body.opening(kind == "v"), evidence, width) for kind in OPEN]
-    scores = [e[1] + 0.1 * (kind == scene.neckline) for e, kind in zip(edges, OPEN, strict=True)]
-    edge = edges[int(np.argmax(scores))][0]
-    within = signed_distance(_beside(edge, -body.axes.matrix[:, 1], scene.mask.shape))
+    width = _BAND * scene.body.width
     front = ramp(within, -width + 0.7, -width - 0.7)
     stitches = 0.22 * ramp(np.abs(within + width), 0.2 * width + 0.5, 0)
     if scene.neckline == "high":
@@ -133,9 +144,11 @@ def _collar(scene: Scene, evidence: np.ndarray) -> Iterator[Panel]:
     body, throat = scene.body, scene.body.points[THROAT]
     for side, out in ((LEFT, -1), (RIGHT, 1)):
         neck = body.points[NECK][side]
-        tip = throat + [0.15 * out, 0.1] if throat[1] < 0.3 else neck + [0.02 * out, throat[1] / 2]
+        tip = np.add(throat, [0.15 * out, 0.1])
         if scene.neckline == "hood":
-            tip = np.array([0.7 * neck[0], 0.7 * throat[1]])
+            tip = 0.7 * np.array([neck[0], throat[1]])
+        elif throat[1] > _LAPELS:
+            tip = np.add(neck, [0.02 * out, throat[1] / 2])
         line = body.axes.to_picture(np.array([neck, tip, throat]))
         edge, seen = snapped(line, evidence, 0.06 * body.width)
         crown = body.axes.to_picture(np.array([[throat[0], -2], [out, -2], [out, neck[1] - 0.05]]))

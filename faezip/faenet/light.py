@@ -28,7 +28,7 @@ def relit(scene: Scene, shading: np.ndarray, colour: np.ndarray) -> np.ndarray:
     return (
         (1 - 0.45 * lifted) * lighting
         + (1 - lifted) * deepened
-        + lifted * (matt + 0.014 * weave(mask.shape) - 0.16 * rounding)
+        + lifted * (matt + 0.011 * weave(mask.shape) - 0.16 * rounding)
         + grain * (1 - lifted * (0.55 - 0.5 * lines))
     )
 
@@ -44,4 +44,4 @@ def white_of(picture: np.ndarray) -> np.ndarray:
     paleness = pixels.min(1) + pixels.max(1)
     palest = pixels[paleness >= np.quantile(paleness, 0.9)].mean(0)
     cast = (palest / (palest.max() + 1e-6)).clip(0.7, 1)
-    return mix(1, cast, np.array(0.35)) * np.clip(palest.max() + 0.08, 0.74, 1)
+    return mix(1, cast, np.array(0.25)) * np.clip(palest.max() + 0.12, 0.8, 1)

@@ -32,7 +32,8 @@ def lifted(picture: np.ndarray, mask: np.ndarray, label: str, size: float) -> Mo
         return _patch(picture, mask, joined=label != "graphic")
     found = _repeat(picture, mask, 1 if label == "striped" else 2)
     shrink = min(size / _FINEST / found.cycles, 1)
-    return found._replace(repeats=shrink * found.repeats, cycles=shrink * found.cycles)
+    fit = found.fit + 0.1 * (label == "checked")  # a blurred check is still a check
+    return Motif(found.tile, shrink * found.repeats, fit, shrink * found.cycles)
 
 
 def strongest_wave(tile: np.ndarray) -> np.ndarray:
@@ -143,7 +144,7 @@ def _phase(
     steady = pixel_centres(signal.shape) @ np.float32(2 * np.pi * wave)
     reach = max(0.8 / np.hypot(*wave), 0.02 * size)
     cosine, sine = (blur(signal * part(steady), reach) for part in (np.cos, np.sin))
-    drift, (y, x) = np.arctan2(-sine, cosine), np.unravel_index(depth.argmax(), depth.shape)
+    drift, x = np.arctan2(-sine, cosine), depth.max(0).argmax()
     spine, drift = np.unwrap(drift[:, x]), np.unwrap(drift)
     drift += (spine - drift[:, x])[:, None]
     return (steady + drift) / (2 * np.pi), np.hypot(cosine, sine)

@@ -211,17 +211,22 @@ class FaeNetPipeline:
         """A `donor`'s own print where that can be made out, or else the design that `z` names."""
         watch = pad.dyeing(scene, reprint.tile_frame(scene), repeat=True)
         ground = self.encoder.ground(z[COLOR])
-        found = None
+        found, z = None, z.clone()
         if donor and label != "solid":
             found = lifted(donor.workspace.picture, donor.seen.mask, label, scene.size)
+            z[PATTERN] = (
+                self.decision.nearest("pattern", z[PATTERN])[1]
+                if found.fit <= 0.5
+                else self.encoder.as_other(z[PATTERN])
+            )
         if found and found.fit > 0.5:
-            z = z.clone()
-            z[PATTERN] = self.encoder.as_other(z[PATTERN])
             swatch = swatches.borrowed(found, painter, z, ground, watch)
         else:
             swatch = swatches.drawn(painter, z, ground, watch)
-            swatch = swatches.strewn(swatch) if label == "floral" else swatch
-            swatch = swatches.at_pitch(swatch, found) if found and found.fit > 0.15 else swatch
+            if label == "floral":
+                swatch = swatches.strewn(swatch)
+            elif label != "solid":
+                swatch = swatches.likened(swatch, found) if found else swatches.legible(swatch)
         return swatches.in_light(swatch, scene.picture)
 
     def _plain_swatch(self, painter: Painter, z: torch.Tensor) -> swatches.Swatch:

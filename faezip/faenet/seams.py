@@ -17,6 +17,8 @@ def creases(shading: np.ndarray, mask: np.ndarray) -> np.ndarray:
     scale = _SIZE / np.sqrt(mask.sum())
     shape = tuple(max(round(side * scale), 1) for side in mask.shape)
     small, inside = resized(shading, shape), resized(mask.astype(np.float32), shape) > 0
+    # Beside a pale stitch or button, flat cloth would pass for a line.
+    small = np.minimum(small, cv2.morphologyEx(small, cv2.MORPH_OPEN, np.ones((7, 7))) + 0.12)
     responses = [cv2.filter2D(small, -1, _valley(i * np.pi / _ANGLES)) for i in range(_ANGLES)]
     strength = np.max(responses, 0) - np.mean(responses, 0).clip(0)
     usual = float(np.median(strength[inside])) + 0.003

@@ -50,12 +50,27 @@ def strewn(swatch: Swatch) -> Swatch:
     return replace(swatch, tile=tile, repeats=askew @ swatch.repeats / 2.3)
 
 
-def at_pitch(swatch: Swatch, found: Motif) -> Swatch:
-    """A drawn design, as fine as a source's print and turned the same way."""
+def likened(swatch: Swatch, found: Motif) -> Swatch:
+    """A drawn design in the ink of a source's print, as fine as that and turned the same way."""
     across, down = np.abs(strongest_wave(swatch.tile))
     turned = (across > down) != (abs(found.repeats[1, 0]) > abs(found.repeats[1, 1]))
     repeats = max(found.cycles / max(np.hypot(across, down), 1), 0.8 / TILE)
+    _, old, ink = _two_tones(found.tile)
+    swatch = _inked(swatch, _showing(ink, old, swatch.ground))
     return replace(swatch, repeats=repeats * np.roll(np.eye(2), int(turned), 0))
+
+
+def legible(swatch: Swatch) -> Swatch:
+    """Drawn stripes, checks or dots, in a paler or deeper ink if theirs is lost on the ground."""
+    ink = swatch.tile.reshape(-1, 3)[length(swatch.tile - swatch.ground).argmax()]
+    shows = abs(luma(ink - swatch.ground)) > _LEAST_CONTRAST
+    return swatch if shows else _inked(swatch, _showing(ink, ink, swatch.ground))
+
+
+def _inked(swatch: Swatch, ink: np.ndarray) -> Swatch:
+    away = length(swatch.tile - swatch.ground)
+    cover = (away / max(np.quantile(away, 0.98), _LEAST_CONTRAST)).clip(0, 1)
+    return replace(swatch, tile=mix(swatch.ground, ink, cover[..., None]))
 
 
 def borrowed(
@@ -63,7 +78,7 @@ def borrowed(
 ) -> Swatch:
     """A source's own print: a sketch of it on `ground` is partly noised, and drawn under `z`."""
     colours = found.tile.reshape(-1, 3)
-    two_tones = found.cycles or principal(colours).var() > 0.93 * colours.var(0).sum()
+    two_tones = found.cycles or principal(colours).var() > 0.96 * colours.var(0).sum()
     sketch = (_in_two_tones if two_tones else _on_ground)(found.tile, ground)
     drawing = painter.retrace(sketch, z, watch)
     tile = drawing.picture[..., :3]
@@ -91,22 +106,25 @@ def _ground(tile: np.ndarray, expected: np.ndarray) -> np.ndarray:
 
 
 def _showing(ink: np.ndarray, old: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """The first that shows on `ground` of an `ink`, its `old` ground, and their deep or pale form."""
+    """The first that shows on `ground`: an `ink`, its `old` ground, or a deep or pale ink."""
     for colour in (ink, old):
         if abs(luma(colour - ground)) > _LEAST_CONTRAST:
             return colour
     return 0.25 * ink + (0.05 if luma(ground) > 0.5 else 0.75)
 
 
-def _in_two_tones(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """A regular print on another ground, which replaces the commoner of its two extreme tones."""
+def _two_tones(tile: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A print's (N, N) cover of ink, then its commoner and its rarer extreme tone."""
     tones = principal(tile.reshape(-1, 3)).reshape(tile.shape[:2])
     low, high = np.quantile(tones, [0.015, 0.985])
     cover = ((tones - low) / (high - low + 1e-6)).clip(0, 1)
     cover = 1 - cover if cover.mean() > 0.5 else cover
-    old, ink = (
-        tile[np.abs(cover - end) <= np.abs(cover - end).min() + 0.1].mean(0) for end in (0, 1)
-    )
+    return cover, tile[cover <= cover.min() + 0.1].mean(0), tile[cover >= cover.max() - 0.1].mean(0)
+
+
+def _in_two_tones(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """A regular print on another ground, which replaces its commoner tone."""
+    cover, old, ink = _two_tones(tile)
     others = tile - mix(old, ink, cover[..., None])
     ink = (ink + 0.2 * (ink - old)).clip(0, 1)  # blur and averaging have dulled it
     crisp = 0.3 * cover + 0.7 * ramp(cover, 0.1, 0.9)
@@ -114,12 +132,13 @@ def _in_two_tones(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
 
 
 def _on_ground(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """An irregular print on another ground, which replaces its commonest colour."""
-    old = ground_colour(tile, np.ones(tile.shape[:2], bool))
+    """An irregular print on another ground, which replaces the colour of its calmest parts."""
+    busy = blur(length(tile - blur(tile, 2)), 2)
+    old = ground_colour(tile, busy <= np.quantile(busy, 0.4))
     away = length((to_lab(tile) - to_lab(old)) * np.array([0.7, 1, 1], np.float32))
     cover = ramp(away / max(float(np.quantile(away, 0.97)), 8), 0.12, 0.6)
     weights = cover**2 + 1e-9
-    if np.average(length(tile - ground), weights=weights) < 1.4 * _LEAST_CONTRAST:
+    if np.average(length(tile - ground), weights=weights) < _LEAST_CONTRAST:
         ink = (tile * weights[..., None]).sum((0, 1)) / weights.sum()
-        tile = _showing(ink, old, ground) + 0.7 * (tile - ink)
+        tile = _showing(ink, old, ground) + tile - ink
     return mix(ground, tile, cover).clip(0, 1)

@@ -102,9 +102,13 @@ def _colour_pools(examples: Examples, z: np.ndarray) -> dict[str, np.ndarray]:
         alike = near[:, own].sum(1)
         exposed = np.abs(lab[own, 0] - 49) < 40  # crushed blacks and blown whites show no folds
         purity = alike / near.sum(1)
-        muted = np.exp(-np.hypot(*lab[own, 1:].T) / 330)  # the most vivid look painted on
-        merit = np.minimum(purity / purity.max(initial=0), 0.88) * alike**0.05 * muted + exposed
-        best = np.argsort(-merit)[: 3 * _COLOUR_POOL]
+        tints = lab[own, 1:] @ [1, 1j]
+        aside = (
+            tints * np.exp(-1j * np.angle(np.sign(tints).sum()))
+        ).imag  # a teal is green, but not usual
+        plain = np.exp(-np.abs(tints) / 330 - np.abs(aside) / 80)  # the most vivid look painted on
+        merit = np.minimum(purity / purity.max(initial=0), 0.88) * alike**0.05 * plain + exposed
+        best = np.argsort(-merit)[: 2 * _COLOUR_POOL]
         apart = np.linalg.norm(lab[own][best, None] - lab[own][best], axis=-1).sum(1)
         pools[name] = z[rows[own][best[np.argsort(apart)[:_COLOUR_POOL]]], COLOR]
     return pools

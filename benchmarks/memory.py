@@ -5,7 +5,6 @@ they take turns on the tabs, unless one is named ("faenet" or "zip"). The same r
 100 edits, so that rounds can be compared.
 """
 
-import re
 import sys
 import threading
 from itertools import cycle
@@ -14,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.server import enlarged, served
 from benchmarks.visitor import Visitor
+from faezip.evaluation.cost import gigabytes
 
 EXAMPLES = {"faenet": "green-polo.jpg", "zip": "faces/astronaut.jpg"}
 #: Each visitor's megapixels and edits.
@@ -23,11 +23,6 @@ WISHES = {
     "zip": ({"text": "glasses"}, {"text": "old"}, {"text": "beard"}),
 }
 NOTHING = {"faenet": dict.fromkeys(("color", "pattern", "sleeve")), "zip": {}}
-
-
-def gigabytes(pid: int, field: str) -> float:
-    (kibibytes,) = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(kibibytes) * 1024 / 1e9
 
 
 def visit(visitor: Visitor, photo: Path, edits: int) -> None:
@@ -54,7 +49,7 @@ def main(edits: str = "500", *named: str) -> None:
         for done in range(100, int(edits) + 1, 100):
             for tab, photo, count in plan:
                 visit(Visitor(url, folder, tab), photo, count)
-            now, peak = gigabytes(pid, "VmRSS"), gigabytes(pid, "VmHWM")
+            now, peak = gigabytes(pid, peak=False), gigabytes(pid)
             print(f"| {done} | {now:.2f} | {peak:.2f} |", flush=True)
 
 

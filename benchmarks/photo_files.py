@@ -4,7 +4,6 @@ python benchmarks/photo_files.py [MORE FILES]     # such as HEIC, which faezip c
 """
 
 import multiprocessing
-import re
 import resource
 import sys
 import time
@@ -17,6 +16,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from faezip.errors import FaezipError
+from faezip.evaluation.cost import gigabytes
 from faezip.photo.files import MAX_BYTES, open_photo, save_photo
 from faezip.photo.files.srgb import profile_of_primaries
 
@@ -87,15 +87,11 @@ def _apart(function: Callable[..., None], *arguments: Path) -> None:
 
 def _start() -> tuple[float, float]:
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    return time.perf_counter(), _peak_megabytes()
+    return time.perf_counter(), gigabytes()
 
 
 def _since(start: tuple[float, float]) -> str:
-    return f"{time.perf_counter() - start[0]:5.2f} s {_peak_megabytes() - start[1]:4.0f} MB"
-
-
-def _peak_megabytes() -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+    return f"{time.perf_counter() - start[0]:5.2f} s {1000 * (gigabytes() - start[1]):4.0f} MB"
 
 
 if __name__ == "__main__":

@@ -1,13 +1,15 @@
-"""The ZIP paper's generator with random weights: by stock diffusers, and by faezip."""
+"""The ZIP paper's generator by stock diffusers and by faezip: python -m benchmarks.recipe --help"""
 
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
 import torch
+import typer
 from diffusers import DDIMInverseScheduler, DDIMScheduler, DDPMScheduler, UNet2DModel
 from PIL import Image
 
+from benchmarks.avx2 import hide_newer_instructions
 from faezip import ZipPipeline
 from faezip.zip.domains import DOMAINS
 from faezip.zip.editor import Editor
@@ -15,6 +17,20 @@ from faezip.zip.pixel_generator import PixelGenerator
 from faezip.zip.regions import WHOLE
 
 STEPS = 40
+
+
+def main(avx2: bool = False, steps: int = 6, edit_steps: int = STEPS) -> None:
+    """Time it with random weights. --avx2 hides newer instructions.
+
+    Of the 40 steps, the recipe runs --steps and the edit --edit-steps, and fewer are scaled up.
+    """
+    if avx2:
+        hide_newer_instructions()
+    unet = paper_unet()
+    stock, ours = stock_seconds(unet, steps), faezip_seconds(unet, edit_steps)
+    print(
+        f"The recipe takes {stock:.1f} s and an edit {ours:.1f} s: {stock / ours:.2f} times faster."
+    )
 
 
 def paper_unet(
@@ -60,3 +76,7 @@ def faezip_seconds(unet: Any, steps: int) -> float:
     start = perf_counter()
     pipeline.edit(photo, "hat", reference=photo)
     return (perf_counter() - start) * STEPS / steps
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,6 +1,5 @@
 """The paper's recipe and faezip side by side: python -m benchmarks.speed --help. Linux only."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -13,17 +12,12 @@ import typer
 from gradio_client import Client, handle_file
 
 from benchmarks import library, recipe
-from benchmarks.memory import gigabytes
+from benchmarks.avx2 import hide_newer_instructions
 from benchmarks.server import enlarged, served
 from faezip import ZipPipeline
+from faezip.evaluation.cost import gigabytes
 
 MEGAPIXELS = (0.2, 2, 12, 48)
-AVX2 = {
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "OPENCV_CPU_DISABLE": "AVX512-SKX",
-}
 
 
 def main(
@@ -33,8 +27,8 @@ def main(
 
     --avx2 hides newer instructions. --steps times that many of the recipe's 40 and scales them up.
     """
-    if avx2 and not AVX2.items() <= os.environ.items():  # the libraries read these as they load
-        os.execve(sys.executable, sys.orig_argv, os.environ | AVX2)
+    if avx2:
+        hide_newer_instructions()
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         garments, portraits = (
@@ -43,9 +37,7 @@ def main(
         )
         seconds = _through_the_library(garments, portraits, enlarged(source.resolve(), 2, folder))
         _through_the_fronts(garments, portraits, folder)
-    unet = recipe.paper_unet()
-    stock, ours = recipe.stock_seconds(unet, steps), recipe.faezip_seconds(unet, steps)
-    seconds = {"the paper's generator in faezip": ours} | seconds
+    stock = recipe.stock_seconds(recipe.paper_unet(), steps)
     rows = ([name, value, f"{stock / value:.1f}"] for name, value in seconds.items())
     _table([f"against the recipe's {stock:.0f} s", "seconds", "times faster"], rows)
 
@@ -69,7 +61,7 @@ def _through_the_library(
         compared[f"{name}, new at 12 MP"] = times[12][0]
     _table(["library: new / further, s", *(f"{size} MP" for size in MEGAPIXELS)], rows)
     _table(["a new 2 MP photo, profiled, s", *library.STAGES, "the rest"], stages)
-    print(f"Peak memory of the library: {gigabytes(os.getpid(), 'VmHWM'):.2f} GB\n")
+    print(f"Peak memory of the library: {gigabytes():.2f} GB\n")
     return compared
 
 
@@ -105,7 +97,7 @@ def _through_the_fronts(
                 for photo in photos.values()
             )
             rows.append([f"`{endpoint}`: new / further", *(f"{a:.2f} / {b:.2f}" for a, b in pairs)])
-        peak = gigabytes(server, "VmHWM")
+        peak = gigabytes(server)
     _table(["file to file, s", *(f"{size} MP" for size in MEGAPIXELS)], rows)
     print(f"Peak memory of the server: {peak:.2f} GB\n")
 

@@ -51,14 +51,14 @@ def test_corrected_inversion_round_trip_is_exact(steps, seed):
         return from_velocity(x, torch.sin(x + t).roll(1, -1), t)
 
     clean = normal(seed, 1, 2, 4, 4)
-    noise, corrections, _ = ddim.invert(predict, clean, times(steps))
+    noise, corrections, *_ = ddim.invert(predict, clean, times(steps))
     *_, back = ddim.sample(predict, noise, times(steps), corrections)
     torch.testing.assert_close(back, clean, atol=2e-3, rtol=0)
 
 
 def test_inverting_and_swapping_the_condition_keeps_each_sample_s_place():
     clean = 3 + 0.5 * normal(2, 1, 1, 8, 8)
-    noise, corrections, _ = ddim.invert(gaussian_denoiser(3, 0.5), clean, times(10))
+    noise, corrections, *_ = ddim.invert(gaussian_denoiser(3, 0.5), clean, times(10))
     *_, moved = ddim.sample(gaussian_denoiser(-1, 0.5), noise, times(10), corrections)
     torch.testing.assert_close(moved, clean - 4, atol=1e-3, rtol=0)
 

@@ -35,6 +35,13 @@ def measure_cost(
     return json.loads(finished.stdout.splitlines()[-1])
 
 
+def gigabytes(process: int | Literal["self"] = "self", *, peak: bool = True) -> float:
+    """A process's resident memory. Not by getrusage, whose peak starts from that of the parent."""
+    status = Path(f"/proc/{process}/status").read_text()
+    (kibibytes,) = re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)
+    return int(kibibytes) * 1024 / 1e9
+
+
 def _load(checkpoints: str | None, seed: int, method: Method) -> Callable[[str, Any], object]:
     if method == "zip":
         zp = faezip.ZipPipeline.from_pretrained(checkpoints)
@@ -56,13 +63,11 @@ def _measure_here(
         except faezip.FaezipError:
             continue  # a refusal is quick, and would flatter the times
         seconds.append(perf_counter() - start)
-    # Not getrusage: its peak starts from that of the process that launched this one.
-    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return {
         "count": len(seconds),
         "median_seconds": median(seconds) if seconds else None,
         "worst_seconds": max(seconds, default=None),
-        "peak_gigabytes": int(kibibytes) * 1024 / 1e9,
+        "peak_gigabytes": gigabytes(),
     }
 
 

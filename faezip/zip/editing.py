@@ -60,17 +60,20 @@ def edit(
             for editor, h_reference in zip(editors, seen, strict=True)
             if generator.time(domain.t_edit) <= t <= generator.time(editor.onset)
         ]
-        if not active:
-            return plain_estimate(generator, x, t)
+        step = times.index(t)
+        unedited = Estimate(inversion.predictions[step], inversion.noises[step])
+        if not active:  # until the first shift, sampling retraces the inversion
+            return plain_estimate(generator, x, t) if steps else unedited
         features = generator.down(x, x.new_full((len(x),), t))
-        plain, shift = predict_noise(generator, features), torch.zeros_like(x)
+        plain = predict_noise(generator, features) if steps else unedited.noise
+        shift = torch.zeros_like(x)
         for editor, h_reference in active:
             delta_h = domain.reference_weight * editor.head(features, h_reference)
             shift += (
                 strength * editor.gain * editor.noise_shift(generator, features, plain, delta_h)
             )
         estimate = asymmetric(features, plain, plain + shift)
-        watch(len(steps), estimate.clean - inversion.predictions[times.index(t)])
+        watch(len(steps), estimate.clean - unedited.clean)
         steps.append(Step(t, plain.cpu(), shift.cpu()))
         return estimate
 

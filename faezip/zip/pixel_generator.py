@@ -1,5 +1,6 @@
 """The paper's Edit Generators: diffusers' UNet2DModel on pixels, with a linear β schedule."""
 
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -12,6 +13,7 @@ from faezip.backbones.hub import pretrained
 from faezip.checkpoints import fingerprint
 from faezip.precision import autocast, fast_copy
 from faezip.zip.edit_generator import Features
+from faezip.zip.quick.blocks import quicken
 
 
 class PixelGenerator:
@@ -20,6 +22,7 @@ class PixelGenerator:
         self.unet, self.scheduler = unet, scheduler  # as they are saved
         self.device, self.fingerprint = torch.device(device), fingerprint(unet)
         self.fast = fast_copy(unet, device)
+        quicken(self.fast)
         self.size = unet.config["sample_size"]
         self.shape = (3, self.size, self.size)
         # Each timestep's place on the shared schedule: the t with the same ᾱ.
@@ -76,9 +79,12 @@ class PixelGenerator:
             return features._replace(h=self.fast.mid_block(h, features.time))
 
     def up(self, features: Features) -> torch.Tensor:
-        h, skips = features.h, features.skips
+        h, skips = features.h, list(features.skips)
         with autocast(self.device):
             for block in self.fast.up_blocks:
-                count = len(block.resnets)
-                h, skips = block(h, skips[-count:], features.time), skips[:-count]
+                for resnet, attend in zip_longest(block.resnets, getattr(block, "attentions", ())):
+                    h = resnet(h, features.time, skips.pop())
+                    h = attend(h) if attend else h
+                for upsampler in block.upsamplers or ():
+                    h = upsampler(h)
             return self.fast.conv_out(self.fast.conv_act(self.fast.conv_norm_out(h))).float()

@@ -1,0 +1,1 @@
+"""Quicker blocks for the paper's U-Net, diffusers' UNet2DModel."""

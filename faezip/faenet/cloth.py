@@ -77,7 +77,8 @@ def _as_lit(picture: np.ndarray, mask: np.ndarray, ground: np.ndarray) -> np.nda
     return resized(lit, mask.shape)
 
 
-def _colourfulness(picture: np.ndarray) -> np.ndarray:
+def colourfulness(picture: np.ndarray) -> np.ndarray:
+    """(H, W): 0 for any grey."""
     channels = cv2.split(picture)
     return np.maximum.reduce(channels) - np.minimum.reduce(channels)
 
@@ -102,7 +103,7 @@ def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:
     smooth, lit = blur(picture, size / 450), _as_lit(picture, inner, ground)
     lighter, tint = shading_of(smooth, lit), off_hue(smooth, lit)
     if solid:
-        duller = (_colourfulness(lit) - _colourfulness(smooth)).clip(0) * ramp(lighter, 0, 0.2)
+        duller = (colourfulness(lit) - colourfulness(smooth)).clip(0) * ramp(lighter, 0, 0.2)
         paler = cv2.magnitude(lighter.clip(0) / 0.7, duller / 0.28)
         alike = 1 - _distinct(inner * np.maximum(tint / 1.6, paler))
     else:

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from faezip.faenet.cloth import off_hue
-from faezip.photo.arrays import blur, luma, mix, ramp
+from faezip.faenet.cloth import colourfulness, off_hue
+from faezip.photo.arrays import blur, luma, mix, per_channel, ramp
 
 _LEAST_CONTRAST = 0.14  # in luma, for an ink to show on its ground
 
@@ -31,8 +31,10 @@ def colourway(
     if ink - level < _LEAST_CONTRAST and share < 0.5 * pale[mask].mean():
         ink = 0.2
     front = mix(dyed, ink + 0.12 * (colour - level), pale)
-    dark = ((below - grey) / np.maximum(below - darkest, 0.2)).clip(0, 1)
-    if level < 0.1 + _LEAST_CONTRAST and dark[mask].mean() > max(2 * share, 0.02):
-        front = mix(front, 0.72, dark)
+    tints = picture - old - per_channel(grey - ground)
+    front += per_channel(1.3 * pale * ramp(colourfulness(old), 0.2, 0.08)) * tints
+    if level < 0.1 + _LEAST_CONTRAST and np.median(below[mask]) - darkest > 0.22:
+        dark = ((below - grey) / np.maximum(below - darkest, 0.2)).clip(0, 1)
+        front = mix(front, 0.72, dark) if dark[mask].mean() > max(2 * share, 0.03) else front
     # Where no one colour holds the garment, its coloured inks take on the new one too.
     return mix(front, picture, coloured * (1 - 0.85 * ramp(share, 0.35, 0.55)))

@@ -9,13 +9,12 @@ import numpy as np
 from faezip.faenet.body import LEFT, RIGHT, filled
 from faezip.faenet.finder import ARMPIT, HEM, NECK, SHOULDER, THROAT, bounds
 from faezip.faenet.scene import Scene
-from faezip.faenet.seams import creases, snapped
+from faezip.faenet.seams import snapped
 from faezip.photo.arrays import blur, ramp, rough_distance, signed_distance, spread
 from faezip.photo.frame import pixel_centres
 
 OPEN = ("round", "v")  # necklines through which the inside of the back shows
 _BAND = 0.042  # the width of a neckband, in body widths
-_LAPELS = 0.3  # the least depth of their throat
 
 Panel = tuple[np.ndarray, float]  # (H, W) boolean, and the angle from upright of its grain
 
@@ -26,29 +25,34 @@ class Drape(NamedTuple):
     seams: np.ndarray  # (H, W) shading: the lines of its making, which a print would drown
 
 
-def drape(scene: Scene, shading: np.ndarray) -> Drape:
+def has_lapels(scene: Scene) -> bool:
+    return scene.neckline == "collar" and scene.body.points[THROAT, 1] > 0.3
+
+
+def drape(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> Drape:
+    """`lines` are the creases of `shading`."""
     size, shape, body = scene.size, scene.mask.shape, scene.body
-    lines = creases(shading, scene.mask)
     evidence = np.maximum(lines, 0.6 * ramp(scene.depth, 2, 0) * ramp(scene.depth, -0.04 * size, 0))
     printed, seams, upright = np.ones(shape, np.float32), -0.14 * lines, 0.0
     panels = list((_sleeves if scene.neckline else _legs)(scene, evidence))
-    for panel, _ in panels:
+    collar = list(_collar(scene, evidence)) if scene.neckline in ("collar", "hood") else []
+    for panel, _ in panels + collar * (has_lapels(scene) and scene.printed_all_over):
         join = cv2.morphologyEx(panel.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((2, 2)))
-        seams = np.minimum(seams, -0.002 * size * blur(join, 0.003 * size))
+        shadow = 0.0015 * blur(join, 0.003 * size) + 0.003 * blur(join, 0.016 * size)
+        seams = np.minimum(seams, -size * shadow)
     if scene.neckline:
         upright = float(np.arctan2(*body.axes.matrix[::-1, 0]))
         seams *= 1 + 1.5 * blur(filled(body.neckline(0.1), shape), 0.03 * size)
     if scene.neckline in (*OPEN, "high"):
         printed, shadow = _neckband(scene, _opening(scene, evidence), shading)
         seams -= shadow
-    elif scene.neckline in ("collar", "hood"):
-        panels += _collar(scene, evidence)
-        if scene.neckline == "collar" and body.points[THROAT, 1] > _LAPELS:  # the lining shows
-            printed = ramp(_opening(scene, evidence), 2, 0.5)
+    elif has_lapels(scene):  # the lining shows between them
+        printed = ramp(_opening(scene, evidence), 2, 0.5)
+        seams -= 0.3 * scene.printed_all_over * (1 - printed)
 
     turns = np.full(shape, np.exp(-1j * upright), np.complex64)
     pieces = np.zeros(shape, np.float32)
-    for number, (panel, angle) in enumerate(panels, 1):
+    for number, (panel, angle) in enumerate(panels + collar, 1):
         turns[panel], pieces[panel] = np.exp(-1j * angle), number
     places = pixel_centres(shape).view(np.complex64)[..., 0] + _swallowed(scene, shading, lines)
     places = places * turns / np.float32(size) + pieces * np.complex64(0.137 + 0.071j)
@@ -82,7 +86,7 @@ def _sleeves(scene: Scene, evidence: np.ndarray) -> Iterator[Panel]:
     body, across, down = scene.body, *scene.body.axes.matrix[:, :2].T
     for side, outward in ((LEFT, -across), (RIGHT, across)):
         sleeve = body.sleeve(side, scene.mask)
-        if sleeve.sum() > 0.02 * scene.size**2:
+        if sleeve.sum() > 0.012 * scene.size**2:
             shoulder, armpit, hem = (body.landmarks[p][side] for p in (SHOULDER, ARMPIT, HEM))
             seam, _ = snapped(np.array([shoulder, armpit, hem]), evidence, 0.09 * body.width)
             seam = np.vstack([seam[0] - 0.3 * down, seam, seam[-1] + down])
@@ -120,7 +124,8 @@ def _opening(scene: Scene, evidence: np.ndarray) -> np.ndarray:
         edges = [body.axes.to_picture(edges[0] * [1, 0.12 / max(edges[0][:, 1].max(), 0.12)])]
     found = [snapped(edge, evidence, _BAND * body.width) for edge in edges]
     edge = found[-1][0] if found[-1][1] > found[0][1] + 0.1 else found[0][0]
-    return signed_distance(_beside(edge, -body.axes.matrix[:, 1], scene.mask.shape))
+    above = _beside(edge, -body.axes.matrix[:, 1], scene.mask.shape)
+    return blur(signed_distance(above), 0.006 * scene.size)
 
 
 def _neckband(
@@ -129,14 +134,14 @@ def _neckband(
     """How much of the print shows around the neck, and the shadow that the photo lacks there."""
     width = _BAND * scene.body.width
     front = ramp(within, -width + 0.7, -width - 0.7)
-    stitches = 0.22 * ramp(np.abs(within + width), 0.2 * width + 0.5, 0)
+    stitches = 0.15 * ramp(np.abs(within + width), 0.2 * width + 0.5, 0)
     if scene.neckline == "high":
         return front, stitches
     inside = ramp(within, -0.7, 0.7)
     reverse = inside * ramp(scene.depth, width - 0.7, width + 0.7)
     darkness = -np.average(shading, weights=inside * scene.mask + 1e-9)
     shadow = inside * (0.4 + 0.6 * reverse + ramp(within, 1.2 * width, 0))
-    return front + 0.3 * reverse, stitches + shadow * float(np.clip(0.2 - darkness, 0.03, 0.16))
+    return front + 0.3 * reverse, stitches + shadow * float(np.clip(0.15 - darkness, 0.02, 0.12))
 
 
 def _collar(scene: Scene, evidence: np.ndarray) -> Iterator[Panel]:
@@ -147,11 +152,11 @@ def _collar(scene: Scene, evidence: np.ndarray) -> Iterator[Panel]:
         tip = np.add(throat, [0.15 * out, 0.1])
         if scene.neckline == "hood":
             tip = 0.7 * np.array([neck[0], throat[1]])
-        elif throat[1] > _LAPELS:
+        elif has_lapels(scene):
             tip = np.add(neck, [0.02 * out, throat[1] / 2])
         line = body.axes.to_picture(np.array([neck, tip, throat]))
         edge, seen = snapped(line, evidence, 0.06 * body.width)
         crown = body.axes.to_picture(np.array([[throat[0], -2], [out, -2], [out, neck[1] - 0.05]]))
-        if seen > 0.25:
+        if seen > 0.25 or has_lapels(scene):
             slant = 0.3 if scene.neckline == "hood" else 0.8
             yield filled(np.concatenate([edge, crown]), scene.mask.shape) > 0, out * slant

@@ -3,12 +3,11 @@
 import numpy as np
 
 from faezip.faenet.scene import Scene
-from faezip.faenet.seams import creases
 from faezip.photo.arrays import blur, luma, mix, ramp, spread
 
 
-def relit(scene: Scene, shading: np.ndarray, colour: np.ndarray) -> np.ndarray:
-    """`shading` as cloth of another (3,) `colour` would show it.
+def relit(scene: Scene, shading: np.ndarray, lines: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """`shading`, whose creases are `lines`, as cloth of another (3,) `colour` would show it.
 
     Dark cloth shows its shape by sheen, under noise that would look like dirt. Pale cloth shows
     it by shadow, in folds that would be too faint on dark.
@@ -19,10 +18,9 @@ def relit(scene: Scene, shading: np.ndarray, colour: np.ndarray) -> np.ndarray:
     lighting = spread(shading, mask, size / 14)
     shape = blur(shading, 0.003 * size) - lighting
     grain = shading - lighting - shape
-    lines = creases(shading, mask)
     gain = 0.085 / (float(np.abs(shape[mask]).mean()) + 0.02)
     deepened = (1 + 0.6 * lowered) * shape * np.clip(gain, 1, 1.25 + 0.5 * lowered)
-    matt = np.clip(gain, 0.6, 1.2) * shape
+    matt = np.clip(gain, 0.6, 1.2) * mix(blur(shape, 0.004 * size), shape, lines)
     matt = np.minimum(matt, 0.16 * np.tanh(matt / 0.3)) - 0.11 * lines
     rounding = ramp(scene.depth, 0.06 * size, -0.06 * size)
     return (

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 
 from faezip.diffusion import ddim
-from faezip.diffusion.autoencoder import Autoencoder
+from faezip.diffusion.autoencoder import SCALE, Autoencoder
 from faezip.diffusion.schedule import Estimate, from_velocity, noised, times
 from faezip.faenet.attributes import TARGETS
 from faezip.faenet.denoiser import LATENT_SIZE, Denoiser
@@ -19,7 +19,7 @@ from faezip.photo.frame import Frame
 #: The guidance scale γ. Guiding a dyed view would push its colour past the one that z names.
 GUIDANCE = dict.fromkeys(View, 1.0) | {View.SLEEVE: 1.5, View.NECK: 1.5}
 STEPS = 5
-_RETRACED = (0.12, 0.06, 0.0)  # times
+_RETRACED = 0.1  # the time to which a sketch is noised
 _COARSE = 4  # attention is 8 cells a side, so it needs no finer picture
 _WATCHED = (1, 2, 4)  # the steps after which a watcher is shown the clean view that they expect
 
@@ -72,6 +72,11 @@ class Predictor:
         self.clean.append(estimate.clean)
         return estimate
 
+    @property
+    def attention(self) -> np.ndarray:
+        """(8, 8, 4): the mean of its calls so far."""
+        return from_batch(torch.stack(self.maps)[:, : len(TARGETS)].mean(0, keepdim=True).cpu())[0]
+
 
 @dataclass(frozen=True)
 class Painter:
@@ -111,30 +116,24 @@ class Painter:
 
     @torch.no_grad()
     def retrace(self, cloth: np.ndarray, z: torch.Tensor, watch: Watcher | None) -> Drawing:
-        """Partly noise a repeating (N, N, 3) tile of several views, and sample each under `z`.
+        """Partly noise a repeating (N, N, 3) tile of several views, and denoise each under `z`.
 
         No error is stored, so the result holds only what the denoiser draws.
         """
-        one = Predictor(self.denoiser, View.CLOTH, z, no_context())
-
-        def predict(x: torch.Tensor, t: float) -> Estimate:
-            rows = [[one(p, t) for p in r.split(LATENT_SIZE, 3)] for r in x.split(LATENT_SIZE, 2)]
-            parts = ([torch.cat([e[i] for e in row], 3) for row in rows] for i in range(2))
-            return Estimate(*(torch.cat(part, 2) for part in parts))
-
-        def decoded(x: torch.Tensor) -> np.ndarray:
-            return self._decoded(F.pad(x, (2,) * 4, "circular"))[16:-16, 16:-16]
-
-        wrapped = F.pad(to_batch([swatch(cloth)]), (16,) * 4, "circular").to(self.vae.device)
-        clean = self.vae.encode(wrapped)[..., 2:-2, 2:-2]
-        noise = np.random.default_rng(self.seed).standard_normal(clean.shape, np.float32)
-        start = noised(Estimate(clean, 0.5 * clean.new_tensor(noise)), _RETRACED[0])
-        *_, last = ddim.sample(predict, start, _RETRACED)
-        attention = torch.stack(one.maps)[:, : len(TARGETS)].mean(0, keepdim=True).cpu()
-        drawing = Drawing(decoded(last), from_batch(attention)[0])
+        wrapped = F.pad(to_batch([swatch(cloth)]), (2 * SCALE,) * 4, "circular")
+        clean = self.vae.encode(wrapped.to(self.vae.device))[..., 2:-2, 2:-2]
+        noise = np.random.default_rng(self.seed).normal(0, 0.5, clean.shape)
+        x = noised(Estimate(clean, clean.new_tensor(noise)), _RETRACED)
+        predict = Predictor(self.denoiser, View.CLOTH, z, no_context())
+        rows = [
+            torch.cat([predict(view, _RETRACED).clean for view in row.split(LATENT_SIZE, 3)], 3)
+            for row in x.split(LATENT_SIZE, 2)
+        ]
+        picture = self._decoded(F.pad(torch.cat(rows, 2), (2,) * 4, "circular"))
+        picture = picture[2 * SCALE : -2 * SCALE, 2 * SCALE : -2 * SCALE]
         if watch:
-            watch(drawing.picture)
-        return drawing
+            watch(picture)
+        return Drawing(picture, predict.attention)
 
     def _sample(
         self,
@@ -151,8 +150,7 @@ class Painter:
             path.append(latents)
             if watch and len(path) in _WATCHED:
                 watch(self._decoded(predict.clean[-1]))
-        attention = torch.stack(predict.maps)[:, : len(TARGETS)].mean(0, keepdim=True).cpu()
-        return Drawing(self._decoded(path[-1]), from_batch(attention)[0])
+        return Drawing(self._decoded(path[-1]), predict.attention)
 
     def _decoded(self, latents: torch.Tensor) -> np.ndarray:
         return from_batch(self.vae.decode(latents).cpu())[0]

@@ -13,8 +13,10 @@ from faezip.faenet.finder import bounds
 from faezip.faenet.light import relit, white_of
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Edit, Scene
+from faezip.faenet.seams import creases
 from faezip.faenet.shade import trimmed
 from faezip.faenet.sketchpad import Sketchpad
+from faezip.faenet.unprint import uncrushed
 from faezip.faenet.views import SIZE, View
 from faezip.photo.arrays import blur, luma, mix, per_channel
 from faezip.photo.frame import Frame
@@ -32,7 +34,7 @@ def recolour(
 
     The drawn colour is trimmed to the `exact` one if there is one, or else to the photo's light.
     """
-    cloth, matte = scene.cloth, scene.matte
+    cloth, matte = scene.cloth, scene.dye_matte
     frame = Frame.around(bounds(scene.mask), views.GARMENT_MARGIN)
     alpha = frame.cut(scene.mask.astype(np.float32), SIZE)
     bare = dye(before.ground, frame.cut(folds(cloth.shading, scene.mask), SIZE))
@@ -43,7 +45,8 @@ def recolour(
     wanted = colour * white_of(scene.picture) if exact is None else exact
     colour = trimmed(before.ground, colour, wanted)
 
-    shading = relit(scene, cloth.shading, colour)
+    shading = uncrushed(scene, painter, z)
+    shading = relit(scene, shading, creases(shading, scene.mask), colour)
     if scene.pattern == "solid":
         dyed = dye(colour, shading)
         front = matte.front + per_channel(cloth.cover) * (dyed - cloth.bare)

@@ -13,8 +13,9 @@ from faezip.faenet.features import swatch_frame
 from faezip.faenet.light import relit
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Edit, Scene
+from faezip.faenet.seams import creases
 from faezip.faenet.swatches import TILE, Swatch
-from faezip.faenet.unprint import unprinted
+from faezip.faenet.unprint import uncrushed, unprinted
 from faezip.photo.arrays import blur, length, mix, ramp, resized
 from faezip.photo.frame import Frame, tiled
 
@@ -25,18 +26,19 @@ def tile_frame(scene: Scene) -> Frame:
 
 def reprint(scene: Scene, swatch: Swatch, label: str, painter: Painter, z: torch.Tensor) -> Edit:
     """Lay a `swatch`, whose pattern is `label`, over the garment."""
-    matte, detail, plain = scene.matte, scene.detail, scene.pattern == "solid"
-    shading = scene.cloth.shading if plain else unprinted(scene, painter, z)
-    places, printed, seams = drape(scene, shading)
+    matte, detail, plain = scene.dye_matte, scene.detail, scene.pattern == "solid"
+    shading = (uncrushed if plain else unprinted)(scene, painter, z)
+    lines = creases(shading, scene.mask)
+    places, printed, seams = drape(scene, shading, lines)
     flat = _on_chest(scene, swatch) if label == "graphic" else _all_over(scene, swatch, places)
     if label in ("solid", "graphic"):  # no print drowns them
         seams *= 0 if plain else 0.4
-    shading = relit(scene, shading, swatch.tile.mean((0, 1)))
+    shading = relit(scene, shading, lines, swatch.tile.mean((0, 1)))
     front = dye(mix(swatch.ground, flat, printed), shading + seams)
     if plain:  # buttons, zips and tags stay
         front = mix(matte.front, front, scene.cloth.cover)
     else:
-        detail = detail * (1 - cv2.dilate(matte.alpha, np.ones((3, 3))))
+        detail = detail * (1 - blur(cv2.dilate(matte.alpha, np.ones((5, 5))), 1.2))
     attention = swatch.drawing.attention_over(tile_frame(scene), matte.alpha)
     return replace(scene, picture=matte.composite(front), detail=detail, pattern=label), attention
 

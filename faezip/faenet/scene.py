@@ -8,6 +8,7 @@ import numpy as np
 from faezip.faenet.body import Body
 from faezip.faenet.cloth import Cloth, separate
 from faezip.photo.arrays import signed_distance
+from faezip.photo.fringe import defringed
 from faezip.photo.matte import Matte, matte
 
 
@@ -37,6 +38,11 @@ class Scene:
     @cached_property
     def matte(self) -> Matte:
         return matte(self.picture, self.mask)
+
+    @cached_property
+    def dye_matte(self) -> Matte:
+        """For laying another cloth over this one."""
+        return defringed(self.matte, self.depth, self.printed_all_over)
 
     @cached_property
     def cloth(self) -> Cloth:

@@ -54,7 +54,7 @@ def snapped(line: np.ndarray, evidence: np.ndarray, reach: float) -> tuple[np.nd
     path = [totals.pop().argmax()]
     while totals:
         path.insert(0, (totals.pop() - bending[path[0]]).argmax())
-    points += reach * _eased(offsets[path], 2) * normals
+    points += reach * _eased(offsets[path], 3) * normals
     return np.column_stack([points.real, points.imag]), float(found[range(_STOPS), path].mean())
 
 

@@ -1,26 +1,36 @@
-"""A garment's shading without its print: the photo's own where that shows, and else the model's."""
+"""A garment's bare shading: the photo's own where that shows, and else the model's."""
 
 import numpy as np
 import torch
 
 from faezip.faenet import views
-from faezip.faenet.drape import OPEN
+from faezip.faenet.drape import OPEN, has_lapels
 from faezip.faenet.finder import bounds
 from faezip.faenet.light import weave
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Scene
 from faezip.faenet.views import SIZE, View
-from faezip.photo.arrays import blur, mix, ramp, spread
+from faezip.photo.arrays import blur, luma, mix, ramp, spread
 from faezip.photo.frame import Frame
 
 _SCALES = (0.004, 0.009, 0.02, 0.045, 0.1)  # of the garment's size
+
+
+def uncrushed(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
+    """The cloth's shading, and drawn folds too if it is so black that the camera lost its own."""
+    shading, size = scene.cloth.shading, scene.size
+    if luma(scene.cloth.ground) > 0.15:
+        return shading
+    shown = np.abs(blur(shading, 0.005 * size) - blur(shading, 0.05 * size))[scene.mask]
+    lost = float(ramp(np.median(shown), 0.025, 0.008))
+    return shading + 0.6 * lost * _folds(scene, painter, z) if lost else shading
 
 
 def unprinted(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
     """Each scale is judged apart: a fine print leaves broad folds, and a sparse one fine seams."""
     size, mask, cloth = scene.size, scene.mask, scene.cloth
     inner = scene.depth > min(0.012 * size, scene.depth.max() / 2)
-    drawn = _folds(scene, painter, z) + _neck(scene, painter, z) + 0.014 * weave(mask.shape)
+    drawn = 0.85 * _folds(scene, painter, z) + _neck(scene, painter, z) + 0.014 * weave(mask.shape)
     layers, shading = np.dstack([cloth.shading, cloth.cover, drawn]), np.zeros_like(drawn)
     for scale in _SCALES:
         smoother = spread(layers, inner, scale * size)
@@ -38,7 +48,23 @@ def unprinted(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
         shading += mix(made, own, clear)
         layers = smoother
     lighting = layers[..., 0] - np.median(layers[..., 0][mask])
-    return shading + lighting.clip(-0.4, 0.25) - 0.1 * ramp(scene.depth, 0.04 * size, -0.01 * size)
+    rounding = ramp(scene.depth, 0.05 * size, -0.02 * size)
+    hems = scene.printed_all_over * _hems(scene)
+    return shading + lighting.clip(-0.4, 0.25) - 0.12 * rounding - hems
+
+
+def _hems(scene: Scene) -> np.ndarray:
+    """The shadow of the stitching above a hem, and under the waistband of what has no neck."""
+    mask, size = scene.mask, scene.size
+    rows = [(mask[::-1].cumsum(0, np.float32)[::-1], 0.035 * size, 0.1)]
+    if not scene.neckline:
+        rows.append((mask.cumsum(0, np.float32), 0.08 * size, 0.3))
+    shadow = np.zeros(mask.shape, np.float32)
+    for inward, width, darkness in rows:
+        level = ramp(scene.depth / (inward + 1), 0.55, 0.8)  # a side seam is no hem
+        line = ramp(np.abs(blur(inward, 0.008 * size) - width), 0.007 * size, 0)
+        shadow += darkness * level * line
+    return shadow
 
 
 def _folds(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
@@ -48,12 +74,12 @@ def _folds(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
     width, height = 0.75 * scene.size, bottom - top
     corner = np.array([(left + right - width) / 2, top])
     frame = Frame.of(corner, np.array([2 * width, 0]), np.array([0, 2 * height]))
-    return 0.6 * frame.tile(np.pad(folds, (0, SIZE), "symmetric"), scene.mask.shape)
+    return frame.tile(np.pad(folds, (0, SIZE), "symmetric"), scene.mask.shape)
 
 
 def _neck(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray | float:
     """The garment's collar or hood, drawn anew."""
-    if scene.neckline in (None, *OPEN):
+    if scene.neckline in (None, *OPEN) or has_lapels(scene):
         return 0
     frame = scene.body.neck_frame(hood=scene.neckline == "hood")
     context = views.context(frame.cut(scene.mask.astype(np.float32), SIZE), frame)

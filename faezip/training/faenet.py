@@ -107,10 +107,12 @@ def _colour_pools(examples: Examples, z: np.ndarray) -> dict[str, np.ndarray]:
             tints * np.exp(-1j * np.angle(np.sign(tints).sum()))
         ).imag  # a teal is green, but not usual
         plain = np.exp(-np.abs(tints) / 330 - np.abs(aside) / 80)  # the most vivid look painted on
-        merit = np.minimum(purity / purity.max(initial=0), 0.88) * alike**0.05 * plain + exposed
+        well_lit = np.exp(lab[own, 0] * np.abs(tints).clip(0, 30) / 7000)
+        merit = np.minimum(purity / purity.max(initial=0), 0.88) * alike**0.05 * plain * well_lit
+        merit += exposed
         best = np.argsort(-merit)[: 2 * _COLOUR_POOL]
         apart = np.linalg.norm(lab[own][best, None] - lab[own][best], axis=-1).sum(1)
-        pools[name] = z[rows[own][best[np.argsort(apart)[:_COLOUR_POOL]]], COLOR]
+        pools[name] = z[rows[own][best[np.argsort(-apart)[-_COLOUR_POOL:]]], COLOR]
     return pools
 
 

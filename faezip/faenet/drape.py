@@ -26,7 +26,7 @@ class Drape(NamedTuple):
 
 
 def has_lapels(scene: Scene) -> bool:
-    return scene.neckline == "collar" and scene.body.points[THROAT, 1] > 0.3
+    return scene.neckline == "collar" and float(scene.body.points[THROAT, 1]) > 0.3
 
 
 def drape(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> Drape:

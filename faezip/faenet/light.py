@@ -15,16 +15,16 @@ def relit(scene: Scene, shading: np.ndarray, lines: np.ndarray, colour: np.ndarr
     mask, size, old = scene.mask, scene.size, luma(scene.cloth.ground)
     lifted, lowered = (float(ramp(sign * (luma(colour) - old), 0.03, 0.4)) for sign in (1, -1))
     shading = shading - float(np.median(shading[mask]))
-    lighting = spread(shading, mask, size / 14)
+    lighting = spread(shading, mask, size / 26)
     shape = blur(shading, 0.003 * size) - lighting
     grain = shading - lighting - shape
-    gain = 0.085 / (float(np.abs(shape[mask]).mean()) + 0.02)
+    gain = 0.07 / (float(np.abs(shape[mask]).mean()) + 0.02)
     deepened = (1 + 0.6 * lowered) * shape * np.clip(gain, 1, 1.25 + 0.5 * lowered)
     matt = np.clip(gain, 0.6, 1.2) * mix(blur(shape, 0.004 * size), shape, lines)
     matt = np.minimum(matt, 0.16 * np.tanh(matt / 0.3)) - 0.11 * lines
     rounding = ramp(scene.depth, 0.06 * size, -0.06 * size)
     return (
-        (1 - 0.45 * lifted) * lighting
+        (1 - 0.4 * lifted) * lighting
         + (1 - lifted) * deepened
         + lifted * (matt + 0.011 * weave(mask.shape) - 0.16 * rounding)
         + grain * (1 - lifted * (0.55 - 0.5 * lines))
@@ -42,4 +42,4 @@ def white_of(picture: np.ndarray) -> np.ndarray:
     paleness = pixels.min(1) + pixels.max(1)
     palest = pixels[paleness >= np.quantile(paleness, 0.9)].mean(0)
     cast = (palest / (palest.max() + 1e-6)).clip(0.7, 1)
-    return mix(1, cast, np.array(0.25)) * np.clip(palest.max() + 0.12, 0.8, 1)
+    return mix(1, cast, np.array(0.25)) * np.clip(palest.max() + 0.12, 0.86, 1)

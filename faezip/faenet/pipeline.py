@@ -20,7 +20,6 @@ from faezip.faenet.attributes import (
     COLOR,
     CUTS,
     NECKLINE,
-    PATTERN,
     TARGETS,
     checked_attribute,
     checked_target,
@@ -34,7 +33,6 @@ from faezip.faenet.lookout import Lookout, Point
 from faezip.faenet.motif import lifted
 from faezip.faenet.painter import Painter
 from faezip.faenet.recolour import recolour
-from faezip.faenet.scene import Scene
 from faezip.faenet.scout import Scout
 from faezip.faenet.sketchpad import Preview, Sketchpad
 from faezip.photo.files import Photo, open_photo
@@ -174,21 +172,28 @@ class FaeNetPipeline:
         """
         painter = Painter(self.vae, self.denoiser, seed)
         pad = Sketchpad(garment.overview, garment.workspace, preview)
+        loom = swatches.Loom(painter, self.encoder, self.decision, z)
         scene, maps = garment.scene, {}
         cut = any(name in labels for name in CUTS)
         if "color" in labels and "pattern" not in labels:
             scene, maps["color"] = recolour(scene, painter, pad, garment.reading, z, exact)
         if "pattern" in labels and cut and scene.pattern != "solid":
-            scene, _ = reprint.reprint(scene, self._plain_swatch(painter, z), "solid", painter, z)
+            scene, _ = reprint.reprint(scene, loom.plain(), "solid", painter, z)
         if "sleeve" in labels:
             scene, maps["sleeve"] = recut.new_sleeves(scene, painter, pad, z)
         if "neckline" in labels:
             scene, maps["neckline"] = recut.new_neckline(scene, painter, pad, z, labels["neckline"])
         if "pattern" in labels:
-            swatch = self._swatch(scene, painter, pad, z, labels["pattern"], donor)
+            label, watch = labels["pattern"], pad.dyeing(scene, reprint.tile_frame(scene), True)
+            if donor and label != "solid":
+                found = lifted(donor.workspace.picture, donor.seen.mask, label, scene.size)
+                swatch = loom.borrowed(found, watch)
+            else:
+                swatch = loom.named(label, watch)
+            swatch = swatches.in_light(swatch, scene.picture)
             if exact is not None:
                 swatch = swatches.on_exact_ground(swatch, garment.reading.ground, exact)
-            scene, maps["pattern"] = reprint.reprint(scene, swatch, labels["pattern"], painter, z)
+            scene, maps["pattern"] = reprint.reprint(scene, swatch, label, painter, z)
 
         workspace, before = garment.workspace, garment.scene.mask
         image, mask = workspace.put_back(scene.picture, scene.detail, before, scene.mask)
@@ -198,41 +203,6 @@ class FaeNetPipeline:
             weights = layers[..., ATTRIBUTES.index(name)]
             attention[name] = workspace.spread_out(weights / (weights.max() + 1e-9))
         return FaeNetResult(image, mask, attention)
-
-    def _swatch(
-        self,
-        scene: Scene,
-        painter: Painter,
-        pad: Sketchpad,
-        z: torch.Tensor,
-        label: str,
-        donor: Garment | None,
-    ) -> swatches.Swatch:
-        """A `donor`'s own print where that can be made out, or else the design that `z` names."""
-        watch = pad.dyeing(scene, reprint.tile_frame(scene), repeat=True)
-        ground = self.encoder.ground(z[COLOR])
-        found, z = None, z.clone()
-        if donor and label != "solid":
-            found = lifted(donor.workspace.picture, donor.seen.mask, label, scene.size)
-            z[PATTERN] = (
-                self.decision.nearest("pattern", z[PATTERN])[1]
-                if found.fit <= 0.5
-                else self.encoder.as_other(z[PATTERN])
-            )
-        if found and found.fit > 0.5:
-            swatch = swatches.borrowed(found, painter, z, ground, watch)
-        else:
-            swatch = swatches.drawn(painter, z, ground, watch)
-            if label == "floral":
-                swatch = swatches.strewn(swatch)
-            elif label != "solid":
-                swatch = swatches.likened(swatch, found) if found else swatches.legible(swatch)
-        return swatches.in_light(swatch, scene.picture)
-
-    def _plain_swatch(self, painter: Painter, z: torch.Tensor) -> swatches.Swatch:
-        z = z.clone()
-        z[PATTERN] = self.decision.pool("pattern", "solid")[0]
-        return swatches.drawn(painter, z, self.encoder.ground(z[COLOR]), None)
 
 
 def model_folder(folder: Path, name: str) -> Path:

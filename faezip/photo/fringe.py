@@ -28,7 +28,7 @@ def defringed(matte: Matte, depth: np.ndarray, busy: bool) -> Matte:
         alpha = np.maximum(alpha, ramp(blur(depth, 1.2), -1.8, 0.2))
     else:  # the outline also closes over slits, which on a pale ground are plain to see
         paler = ramp(luma(beyond) - np.median(luma(front)[depth > 0]), 0.2, 0.26)
-        slit = paler * ramp(contrast, 0.14, 0.06) * ramp(unevenness, 0.06, 0.03)
+        slit = paler * ramp(contrast, 0.1, 0.04) * ramp(unevenness, 0.06, 0.03)
         alpha = np.maximum(alpha, scrap) * (1 - slit * ramp(depth, 7 * reach, 5 * reach))
 
     shaded = beyond * per_channel(np.minimum(luma(back) / (luma(beyond) + 1e-3), 1.03))

@@ -14,8 +14,13 @@ from faezip.faenet import painter
 from faezip.faenet.attributes import COLOR
 from faezip.faenet.cloth import dye, ground_colour
 from faezip.faenet.decision import DecisionModule
+from faezip.faenet.drape import drape
+from faezip.faenet.features import swatch_frame
+from faezip.faenet.finder import THROAT
+from faezip.faenet.motif import strongest_wave
+from faezip.faenet.seams import creases
 from faezip.faenet.shade import leaning
-from faezip.faenet.views import View, no_context
+from faezip.faenet.views import View, no_context, swatch, to_batch
 from faezip.photo.arrays import mix, ramp, to_array, to_image, to_lab
 
 SHIRT = {
@@ -208,6 +213,56 @@ def test_the_colour_edit_vanishes_when_the_denoiser_returns_its_input(fae, shirt
     idle, red = replace(fae, denoiser=unedited), dyed(shirt, (190, 40, 40))
     for result in (idle.edit(shirt, color="#ff0000"), idle.transfer(shirt, red, "color")):
         assert np.linalg.norm(chest_colour(result.image) - chest_colour(shirt.image)) < 4
+
+
+def test_a_pattern_edit_vanishes_when_the_denoiser_returns_the_unedited_cloth(fae, shirt, examples):
+    plain = swatch(np.broadcast_to(shirt.scene.cloth.ground, (128, 128, 3)))
+    with torch.no_grad():
+        clean = fae.vae.encode(to_batch([plain]))
+
+    def unedited(x, t, *condition):
+        signal, noise = levels(t)
+        estimate = Estimate(clean, (x - signal * clean) / noise.clamp_min(1e-3))
+        return to_velocity(estimate, t), torch.ones(len(x), 5, 8, 8)
+
+    unedited.config = fae.denoiser.config
+
+    def contrast(image):
+        return to_array(image.crop(chest(image))).std((0, 1)).max()
+
+    idle, source = (
+        replace(fae, denoiser=unedited),
+        fae.analyze(examples / "red-striped-sweater.jpg"),
+    )
+    assert contrast(fae.transfer(shirt, source, "pattern").image) > 0.15
+    for result in (idle.edit(shirt, pattern="dotted"), idle.transfer(shirt, source, "pattern")):
+        assert contrast(result.image) < contrast(shirt.image) + 0.03
+
+
+def test_transferred_stripes_keep_their_source_s_pitch_and_direction(fae, shirt):
+    scene = shirt.scene
+    for period in (0.05, 0.11):
+        bands = np.arange(scene.mask.shape[1]) / (period * scene.size) % 1 < 0.35
+        cloth = np.where(bands[:, None], 0.9, 0.15) * np.ones_like(scene.picture)
+        source = to_image(scene.matte.composite(dye(cloth, scene.cloth.shading)))
+        result = fae.transfer(shirt, source, "pattern").image
+        middle = swatch_frame(scene.mask)
+        waves = [strongest_wave(middle.cut(to_array(x), 128)) for x in (source, result)]
+        np.testing.assert_allclose(*np.abs(waves), atol=1)
+
+
+def test_a_print_leaves_the_neckband_plain_and_turns_along_the_sleeves(shirt):
+    scene = shirt.scene
+    shading = scene.cloth.shading
+    places, printed, _ = drape(scene, shading, creases(shading, scene.mask))
+    x, y = scene.body.landmarks[THROAT].astype(int)
+    reach = int(0.08 * scene.size)
+    assert printed[y - reach : y + reach, x].min() == 0
+    assert printed[y + 2 * reach, x] == 1
+    down, across = np.gradient(places[..., 1])
+    slant = np.arctan2(across, down)
+    left, right = (np.median(slant[scene.body.sleeve(side, scene.mask)]) for side in (0, 1))
+    assert left < -0.4 < np.median(slant[scene.mask]) < 0.4 < right
 
 
 def test_the_bundled_denoiser_s_inversion_round_trip(fae, shirt):

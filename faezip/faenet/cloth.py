@@ -91,7 +91,7 @@ def _distinct(unlike: np.ndarray) -> np.ndarray:
     _, patches = cv2.connectedComponents((unlike > 0.8).astype(np.uint8))
     sizes = np.bincount(patches.ravel())
     means = np.bincount(patches.ravel(), unlike.clip(0, 3).ravel()) / np.maximum(sizes, 1)
-    return ramp(unlike, 0.8, 1.3) * (means > 1.35)[patches]
+    return ramp(unlike, 0.8, 1.3) * (means > 1.35).take(patches.astype(int))
 
 
 def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:

@@ -21,7 +21,7 @@ def colourway(
     tint = off_hue(blur(picture, 0.5), old)
     strongest = blur(cv2.dilate(tint, np.ones((3, 3))), 0.8)
     coloured = ((tint - 0.6) / np.maximum(0.85 * strongest - 0.6, 1.1)).clip(0, 1)
-    share = float(coloured[mask].mean())
+    share = coloured[mask].mean()
     darkest, palest = np.quantile(grey[mask], [0.02, 0.98])
 
     above, below = 1.12 * ground + 0.06, 0.72 * ground - 0.02

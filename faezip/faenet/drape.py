@@ -63,7 +63,7 @@ def _swallowed(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> np.ndarr
     """(H, W) complex pixels. A print jumps at a crease, and rides over a fold and round an edge."""
     size = scene.size
     hidden = sum(reach**2 * blur(lines, reach) for reach in size * np.array([0.005, 0.014, 0.04]))
-    down, across = np.gradient(blur(np.float32(hidden), 0.003 * size))
+    down, across = np.gradient(blur(np.asarray(hidden, np.float32), 0.003 * size))
     relief = spread(shading, scene.mask, 0.014 * size).clip(-0.4, 0.3)
     bulge = np.sqrt(blur(scene.depth.clip(0), 0.02 * size) / size)
     jumps = (-0.9 + 1.0j) * (across + 1j * down)

@@ -43,7 +43,8 @@ def features(backbone: dino.Dino, picture: np.ndarray, seen: Sighting) -> dict[s
     beyond = sum(filled(body.beyond_torso(side), alpha.shape) for side in (LEFT, RIGHT))
     swatch = swatch_frame(seen.mask).cut(picture, _CLOSE_UP, outside=0.5)
     neck = body.frame(-0.45, -0.35, 0.9).cut(picture, _CLOSE_UP, outside=0.5)
-    neck_tokens, swatch_tokens = backbone([neck, swatch])
+    tokens = backbone([neck, neck[:, ::-1], swatch])
+    neck_tokens, swatch_tokens = tokens[:2].mean(0), tokens[2]  # what is pooled below is symmetric
     neck_patches = neck_tokens[1:].unflatten(0, (_CLOSE_UP // dino.PATCH, -1))
 
     def pooled(weight: np.ndarray) -> torch.Tensor:

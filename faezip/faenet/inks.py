@@ -30,8 +30,7 @@ def in_ink_of(example: np.ndarray, tile: np.ndarray, ground: np.ndarray) -> np.n
 def legible(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """A `tile` of one ink, made paler or deeper if it is lost on its `ground`."""
     ink = tile.reshape(-1, 3)[length(tile - ground).argmax()]
-    shows = abs(luma(ink - ground)) > _LEAST_CONTRAST
-    return tile if shows else _inked(tile, ground, _showing(ink, ink, ground))
+    return tile if _shows(ink, ground) else _inked(tile, ground, _showing(ink, ink, ground))
 
 
 def _inked(tile: np.ndarray, ground: np.ndarray, ink: np.ndarray) -> np.ndarray:
@@ -40,10 +39,14 @@ def _inked(tile: np.ndarray, ground: np.ndarray, ink: np.ndarray) -> np.ndarray:
     return mix(ground, ink, cover[..., None])
 
 
+def _shows(ink: np.ndarray, ground: np.ndarray) -> bool:
+    return bool(max(abs(luma(ink - ground)), 0.5 * length(ink - ground)) > _LEAST_CONTRAST)
+
+
 def _showing(ink: np.ndarray, old: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """The first that shows on `ground`: an `ink`, its `old` ground, or a deep or pale ink."""
     for colour in (ink, old):
-        if abs(luma(colour - ground)) > _LEAST_CONTRAST:
+        if _shows(colour, ground):
             return colour
     return 0.25 * ink + (0.05 if luma(ground) > 0.5 else 0.75)
 

@@ -113,7 +113,8 @@ def _repeat(picture: np.ndarray, mask: np.ndarray, directions: int) -> Motif:
     means = sums[..., :3] / (sums[..., 3:] + 1e-9)
     steps = (np.arange(SIDE, dtype=np.float32) + 0.5) / SIDE
     y, x = (n * (1 + c * steps) - 0.5 for n, c in zip(bins, copies, strict=True))
-    tile = cv2.remap(means, *np.meshgrid(x, y), cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+    x, y = np.meshgrid(x, y)
+    tile = cv2.remap(means, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
     repeats = size * waves / np.multiply(counts, copies)[:, None]
     if directions == 1:
         repeats[1] = repeats[0] @ [[0, 1], [-1, 0]]

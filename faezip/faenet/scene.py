@@ -42,7 +42,7 @@ class Scene:
     @cached_property
     def dye_matte(self) -> Matte:
         """For laying another cloth over this one."""
-        return defringed(self.matte, self.depth, self.printed_all_over)
+        return defringed(self.picture, self.matte, self.depth, self.printed_all_over)
 
     @cached_property
     def cloth(self) -> Cloth:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from faezip.photo.arrays import blur, dot, length, luma, mix, per_channel, ramp, spread
-from faezip.photo.matte import Matte, unmix
+from faezip.photo.matte import Matte
 
 
-def defringed(matte: Matte, depth: np.ndarray, busy: bool) -> Matte:
-    """`matte` with scraps of the subject's colour taken in, and its colour's bleed taken out.
+def defringed(picture: np.ndarray, matte: Matte, depth: np.ndarray, busy: bool) -> Matte:
+    """A `picture`'s `matte` with scraps of the subject taken in, and its colour's bleed taken out.
 
     `depth` is the signed distance from its outline. A `busy` subject has no one colour to go by.
     """
@@ -20,9 +20,7 @@ def defringed(matte: Matte, depth: np.ndarray, busy: bool) -> Matte:
     contrast = length(gap) + 1e-3
     trust = ramp(contrast, 0.12, 0.25) * ramp(unevenness / contrast, 0.25, 0.12)
     shadowy = ramp(-dot(gap, beyond) / (contrast * length(beyond) + 1e-6), 0.85, 0.95)
-    scrap = ramp(unmix(back, front, beyond), 0.4, 0.8) * ramp(
-        length(back - front) / contrast, 0.6, 0.4
-    )
+    scrap = ramp(length(picture - front) / contrast, 0.55, 0.25)
     scrap *= trust * (1 - shadowy) * ramp(depth, -reach, -0.7 * reach)
     if busy:
         alpha = np.maximum(alpha, ramp(blur(depth, 1.2), -1.8, 0.2))

@@ -1,0 +1,127 @@
+"""The classical parts of colour and pattern edits, on made-up cloth."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from faezip.faenet import inks
+from faezip.faenet.cloth import dye, separate, shading_of
+from faezip.faenet.colourway import colourway
+from faezip.faenet.motif import GEOMETRIC, lifted, strongest_wave
+from faezip.faenet.seams import creases, snapped
+from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance
+from faezip.photo.fringe import defringed
+from faezip.photo.matte import matte
+
+SIDE = 240
+Y, X = np.mgrid[:SIDE, :SIDE].astype(np.float32)
+MASK = (np.abs(X - 119.5) < 100) & (np.abs(Y - 119.5) < 100)  # its size is 200 pixels
+WHITE, BLACK, RED, NAVY, OLIVE = np.float32(
+    [[0.9] * 3, [0.08] * 3, [0.7, 0.12, 0.14], [0.1, 0.14, 0.3], [0.35, 0.35, 0.2]]
+)
+RNG = np.random.default_rng(0)
+NOISE = RNG.standard_normal((SIDE, SIDE), np.float32)
+
+
+def printed(ground, ink, cover):
+    return mix(ground, ink, blur(np.float32(cover), 0.6)[..., None])
+
+
+def test_a_seam_is_a_crease_and_the_weave_is_not():
+    lines = creases(0.02 * NOISE - 0.2 * (np.abs(X - 100) < 1.5), MASK)
+    assert lines[30:210, 100].min() > 0.8
+    assert lines[30:210, 120:210].mean() < 0.1
+
+
+def test_a_line_snaps_onto_the_seam_beside_it():
+    seam = 120 + 6 * np.sin(Y / 40)
+    evidence = ramp(np.abs(X + 0.5 - seam), 2, 0)
+    line, seen = snapped(np.array([[120, 20], [120, 220]]), evidence, 10)
+    assert np.abs(line[:, 0] - 120 - 6 * np.sin(line[:, 1] / 40)).max() < 1.5
+    assert seen > 0.6
+
+
+def test_a_patch_is_kept_apart_but_a_cast_of_the_light_is_cloth():
+    lit = OLIVE + ramp(Y, 60, 220)[..., None] * np.float32([-0.05, 0.02, 0.2])
+    patch = (np.abs(X - 80) < 15) & (np.abs(Y - 60) < 15)
+    cover = separate(printed(lit, RED, patch), MASK, solid=True).cover
+    assert cover[50:70, 70:90].max() < 0.05
+    assert cover[90:215, 25:215].min() > 0.95
+
+
+def recoloured(picture, colour):
+    cloth = separate(picture, MASK, solid=False)
+    dyed = dye(colour, np.minimum(shading_of(picture, cloth.lit), 0))
+    return colourway(picture, MASK, cloth.lit, dyed, colour)
+
+
+@pytest.mark.parametrize(("ground", "ink"), [(WHITE, BLACK), (BLACK, WHITE)])
+def test_stripes_still_show_when_the_ground_takes_their_colour(ground, ink):
+    result = luma(recoloured(printed(ground, ink, Y % 20 < 6), ink))
+    assert abs(result[112, 120] - luma(ink)) < 0.05
+    assert abs(result[102, 120] - result[112, 120]) > 0.4
+
+
+def test_a_deep_fold_of_a_print_takes_the_new_colour_and_a_coloured_ink_does_not():
+    picture = dye(printed(WHITE, RED, Y % 20 < 5), -0.8 * ramp(np.abs(X - 60), 8, 2))
+    result = recoloured(picture, np.float32([0.2, 0.6, 0.3]))
+    assert result[112, 60, 1] > 2 * result[112, 60, 0]
+    np.testing.assert_allclose(result[102, 150], RED, atol=0.03)
+
+
+def test_a_scrap_beyond_the_outline_is_taken_in_but_a_shadow_is_not():
+    scrap = (np.abs(X - 120) < 10) & (Y > 200) & (Y < 224)
+    depth = signed_distance(MASK)
+    for cloth, floor, taken in ((WHITE, OLIVE, True), (BLACK, WHITE, False)):
+        picture = printed(floor, cloth, MASK | scrap)
+        alpha = defringed(picture, matte(picture, MASK), depth, busy=False).alpha
+        assert (alpha[223, 120] > 0.5) == taken
+
+
+@settings(max_examples=8)
+@given(st.floats(9, 24), st.booleans())
+def test_stripes_are_lifted_at_their_pitch_and_way_however_they_wander(period, upright):
+    along, across = (X, Y) if upright else (Y, X)
+    cover = (along + 3 * np.sin(across / 25)) % period < period / 3
+    found = lifted(printed(NAVY, WHITE, cover), MASK, "striped", 400)
+    assert found.fit > 0.7
+    cycles = np.abs(strongest_wave(found.tile) @ found.repeats)
+    assert cycles[int(not upright)] == pytest.approx(200 / period, rel=0.07)
+    assert cycles[int(upright)] < 0.5
+    assert (luma(found.tile) > 0.5).mean() == pytest.approx(1 / 3, abs=0.06)
+
+
+def test_a_repeat_of_several_stripes_keeps_each_one_s_colour():
+    picture = printed(printed(NAVY, WHITE, Y % 28 < 6), WHITE * [1, 0.8, 0.1], (Y + 14) % 28 < 6)
+    tile = lifted(picture, MASK, "striped", 400).tile
+    blues = tile[luma(tile) > 0.62][:, 2]
+    assert blues.min() < 0.25 < 0.75 < blues.max()
+
+
+def test_folds_are_not_taken_for_dots():
+    picture = dye(OLIVE, blur(NOISE, 6) * 3 + 0.02 * NOISE)
+    assert lifted(picture, MASK, "dotted", 400).fit < 0.5
+
+
+def test_an_irregular_print_meets_itself_at_its_edges():
+    picture = 0.5 + 2 * blur(RNG.standard_normal((SIDE, SIDE, 3), np.float32), 3)
+    tile = lifted(picture, MASK, "floral", 400).tile
+    for axis in (0, 1):
+        steps = np.abs(np.roll(tile, 1, axis) - tile).mean((1 - axis, 2))
+        assert steps[0] < 2 * np.median(steps)
+
+
+@pytest.mark.parametrize("label", [*GEOMETRIC, "floral", "graphic"])
+@pytest.mark.parametrize("mask", [MASK, MASK & (np.abs(X - 60) < 2), np.hypot(X - 5, Y - 5) < 12])
+def test_blank_or_narrow_cloth_still_gives_a_tile(label, mask):
+    found = lifted(np.ones((SIDE, SIDE, 3), np.float32), mask, label, 300)
+    assert np.isfinite(inks.on_ground(found, RED)).all()
+    assert np.isfinite(np.linalg.inv(found.repeats)).all()
+
+
+def test_an_ink_that_would_be_lost_on_its_new_ground_trades_places_with_the_old():
+    found = lifted(printed(NAVY, WHITE, Y % 16 < 5), MASK, "striped", 400)
+    sketch = inks.on_ground(found, WHITE).reshape(-1, 3)
+    np.testing.assert_allclose(np.median(sketch, 0), WHITE, atol=0.05)
+    np.testing.assert_allclose(sketch.min(0), NAVY, atol=0.08)

@@ -16,7 +16,6 @@ from faezip.zip.domains import DOMAINS
 from faezip.zip.edit_generator import to_tensor
 from faezip.zip.editor import Editor
 from faezip.zip.pixel_generator import PixelGenerator
-from faezip.zip.quick import blocks
 from faezip.zip.regions import WHOLE
 
 MODEL = "google/ddpm-cifar10-32"
@@ -30,7 +29,7 @@ def main(avx2: bool = False) -> None:
     unet = diffusers.UNet2DModel.from_pretrained(MODEL)
     photos = (open_photo(ROOT / "examples" / name).resize((32, 32)) for name in PHOTOS)
     pictures = torch.cat([to_tensor(to_array(photo)) for photo in photos])
-    with patch.object(blocks, "X86", False):
+    with patch.object(precision, "X86", False):
         with patch.object(precision, "fast_dtype", lambda *_: torch.float32):
             exact = _edited(unet, pictures)
         others = {"the unedited photo": pictures}

@@ -7,6 +7,7 @@ from typing import TypeVar
 import torch
 
 M = TypeVar("M", bound=torch.nn.Module)
+X86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 
 def best_device() -> torch.device:
@@ -34,3 +35,18 @@ def fast_copy(model: M, device: torch.device | str) -> M:
     """A frozen copy in `fast_dtype`, which spares `autocast` from converting it at every call."""
     copy = deepcopy(model).requires_grad_(False).eval()
     return torch.nn.Module.to(copy, device, fast_dtype(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def runs_int8(x: torch.Tensor) -> bool:
+    """Whether oneDNN's integer kernels can take `x`. They give no gradients."""
+    return X86 and x.is_cpu and not x.requires_grad
+
+
+def int8_weights(weight: torch.Tensor, dtype: torch.dtype) -> tuple[torch.Tensor, ...]:
+    """The integers, and each output's scale and zero, where the other layers run in `dtype`."""
+    # Processors that have bfloat16 have VNNI too. Without it, two products must fit 16 bits.
+    levels = 127 if dtype == torch.bfloat16 else 64
+    rows = weight.flatten(1)
+    scales = rows.abs().amax(1).float().clamp(min=1e-30) / levels
+    whole = (rows / scales[:, None]).round_().to(torch.int8).view(weight.shape)
+    return whole, scales, torch.zeros(len(weight), dtype=torch.long)

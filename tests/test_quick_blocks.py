@@ -9,11 +9,10 @@ from benchmarks.recipe import paper_unet
 from faezip import precision
 from faezip.zip.edit_generator import predict_noise
 from faezip.zip.pixel_generator import PixelGenerator
-from faezip.zip.quick import blocks
 from faezip.zip.quick.int8 import Int8Convolution, quantised
 from faezip.zip.quick.memory import recycled
 
-on_x86 = pytest.mark.skipif(not blocks.X86, reason="other processors use the stock blocks")
+on_x86 = pytest.mark.skipif(not precision.X86, reason="other processors use the stock blocks")
 
 
 @pytest.fixture(params=dict.fromkeys([torch.float32, precision.fast_dtype()]), ids=str)

@@ -1,4 +1,4 @@
-"""The segmenter's quicker attention, against the stock layer on the real weights."""
+"""The segmenter's quicker layers, against the stock ones on the real weights."""
 
 import numpy as np
 import torch
@@ -14,8 +14,9 @@ class Stock(torch.nn.Module):
         self.forward, self.layer = layer.forward, layer
 
 
-def test_folded_attention_draws_the_same_outline(fae, examples, monkeypatch):
+def test_folded_attention_and_int8_draw_the_same_outline(fae, examples, monkeypatch):
     monkeypatch.setattr(sam, "FoldedAttention", Stock)
+    monkeypatch.setattr(sam, "Int8Linear", lambda layer: layer)
     monkeypatch.setattr(sam, "fast_dtype", lambda *_: torch.float32)
     picture = to_array(Image.open(examples / "green-polo.jpg").resize((sam.SIZE, sam.SIZE)))
     quick, plain = (

@@ -8,12 +8,14 @@ import torch.nn.functional as F
 from transformers import SamModel
 
 from faezip.backbones.hub import pretrained
+from faezip.backbones.int8 import Int8Linear
 from faezip.backbones.pixels import imagenet_pixels
 from faezip.precision import fast_dtype
 
 MODEL = "facebook/sam-vit-base"
 REVISION = "70c1a07f894ebb5b307fd9eaaee97b9dfc16068f"
 SIZE = 448
+_SCORES = 2 * 784**2  # at a time: all of a layer's would outgrow the processor's cache
 
 
 class FoldedAttention(torch.nn.Module):
@@ -29,7 +31,7 @@ class FoldedAttention(torch.nn.Module):
     @torch.no_grad()
     def __init__(self, stock: Any, side: int) -> None:
         super().__init__()
-        self.qkv, self.proj = stock.qkv, stock.proj
+        self.qkv, self.proj = Int8Linear(stock.qkv), Int8Linear(stock.proj)
         self.heads, self.scale = stock.num_attention_heads, stock.scale
         for name, table in (("rows", stock.rel_pos_h), ("columns", stock.rel_pos_w)):
             self.register_buffer(name, stock.get_rel_pos(side, side, table.float()))
@@ -46,7 +48,9 @@ class FoldedAttention(torch.nn.Module):
         by_column = torch.einsum("bhwc,wkc->bhwk", grid, self.columns).flatten(1, 2)
         query = torch.cat([query * self.scale, by_row, by_column], -1)
         key = torch.cat([key, self.places.expand(len(key), -1, -1)], -1)
-        read = ((query @ key.mT).softmax(-1) @ value).unflatten(0, (count, self.heads))
+        chunks = (x.split(max(_SCORES // side**4, 1)) for x in (query, key, value))
+        read = torch.cat([(q @ k.mT).softmax(-1) @ v for q, k, v in zip(*chunks, strict=True)])
+        read = read.unflatten(0, (count, self.heads))
         return self.proj(read.transpose(1, 2).reshape(hidden_states.shape)), None
 
 
@@ -67,6 +71,7 @@ class Sam:
         model.config.prompt_encoder_config.image_embedding_size = grid
         for layer in encoder.layers:
             layer.attn = FoldedAttention(layer.attn, layer.window_size or grid)
+            layer.mlp.lin1, layer.mlp.lin2 = Int8Linear(layer.mlp.lin1), Int8Linear(layer.mlp.lin2)
         self.model = model
         self.to("cpu")
 

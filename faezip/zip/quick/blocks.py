@@ -7,11 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from faezip.precision import runs_int8
 from faezip.zip.quick.activation import LEAST, activated
 from faezip.zip.quick.int8 import Int8Convolution, quantised
 from faezip.zip.quick.memory import expect_large_blocks, recycled
-
-X86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 
 def quicken(unet: Any) -> None:
@@ -26,7 +25,7 @@ def quicken(unet: Any) -> None:
 
 def _suits(h: torch.Tensor) -> bool:
     """Teaching's batches and gradients, and other devices, go through the stock blocks."""
-    return X86 and h.is_cpu and len(h) == 1 and not h.requires_grad
+    return len(h) == 1 and runs_int8(h)
 
 
 class _StandIn(nn.Module):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import torch
 
+from faezip.precision import int8_weights
 from faezip.zip.quick.memory import recycled
 
 _LEVELS = 253  # of a map; two are left for rounding
@@ -40,13 +41,10 @@ class Int8Convolution:
     """With a padding of 1, a scale for each output channel's weights, and a result in `dtype`."""
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) -> None:
-        # Processors that have bfloat16 have VNNI too. Without it, two products must fit 16 bits.
-        levels = 127 if dtype == torch.bfloat16 else 64
-        scales = weight.float().abs().amax((1, 2, 3)).clamp(min=1e-30) / levels
-        whole = (weight / scales.view(-1, 1, 1, 1)).round().to(torch.int8).contiguous()
+        whole, scales, zeros = int8_weights(weight, dtype)
         geometry = [1, 1], [1, 1], [1, 1], 1  # stride, padding, dilation and groups
         packed = torch.ops.onednn.qconv_prepack(whole, scales, 1.0, 1, *geometry, None)
-        weights = packed, scales, torch.zeros(len(weight), dtype=torch.long), bias.float()
+        weights = packed, scales, zeros, bias.float()
         self._arguments: tuple[object, ...] = *weights, *geometry, 1.0, 0, dtype, "none", [], ""
 
     def __call__(self, x: Bytes) -> torch.Tensor:

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.server import enlarged, served
 from benchmarks.visitor import Visitor
-from faezip.evaluation.cost import gigabytes
+from faezip.resident import gigabytes
 
 EXAMPLES = {"faenet": "green-polo.jpg", "zip": "faces/astronaut.jpg"}
 #: Each visitor's megapixels and edits.

@@ -16,9 +16,9 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from faezip.errors import FaezipError
-from faezip.evaluation.cost import gigabytes
 from faezip.photo.files import MAX_BYTES, open_photo, save_photo
 from faezip.photo.files.srgb import profile_of_primaries
+from faezip.resident import gigabytes
 
 SIZES = {2: (1632, 1224), 12: (4000, 3000), 48: (8000, 6000)}
 CAP_BYTES, DISPLAY_P3 = 4 * 10**9, 12

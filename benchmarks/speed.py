@@ -15,7 +15,7 @@ from benchmarks import library, recipe
 from benchmarks.avx2 import hide_newer_instructions
 from benchmarks.server import enlarged, served
 from faezip import ZipPipeline
-from faezip.evaluation.cost import gigabytes
+from faezip.resident import gigabytes
 
 MEGAPIXELS = (0.2, 2, 12, 48)
 

@@ -1,6 +1,8 @@
 """The options that several commands take, and the pipelines that they name."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,10 +41,23 @@ VisualGenerator = Annotated[
 ]
 
 
+@contextmanager
+def _for_good() -> Iterator[None]:
+    """Searching the imports and models for garbage would slow the start, some edits and the end."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_for_good()
 def load_faenet(checkpoints: str | None) -> "FaeNetPipeline":
     return faezip.FaeNetPipeline.from_pretrained(checkpoints)
 
 
+@_for_good()
 def load_zip(
     checkpoints: str | None, visual_generator: str | None = None, editors: Iterable[Path] = ()
 ) -> "ZipPipeline":

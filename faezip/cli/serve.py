@@ -22,16 +22,12 @@ def serve(
 ) -> None:
     """Serve the page, on $GRADIO_SERVER_PORT if that is set."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the uploads are deleted
-    gc.disable()  # searching the imports for garbage would take a fifth of the start
+    gc.disable()  # until the models have loaded, which saves a fifth of the start
     from faezip.web import page
     from faezip.web.workshop import Models
 
     def load() -> Models:
-        try:
-            faenet = load_faenet(None if checkpoints in DOMAINS else checkpoints)
-            return faenet, load_zip(checkpoints, visual_generator, editor or ())
-        finally:
-            gc.freeze()  # and would later stall an edit now and then
-            gc.enable()
+        faenet = load_faenet(None if checkpoints in DOMAINS else checkpoints)
+        return faenet, load_zip(checkpoints, visual_generator, editor or ())
 
     page.serve(load, teaching_seconds=teaching_seconds)

@@ -5,7 +5,6 @@ This file is also that process, so it imports no other part of the evaluation. I
 
 import json
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -15,6 +14,7 @@ from time import perf_counter
 from typing import Any, Literal
 
 import faezip
+from faezip.resident import gigabytes
 
 CORES = 2
 Edit = tuple[str, Any]  # a photo's file, and what to ask for: FAE-Net's labels, or ZIP's text
@@ -33,13 +33,6 @@ def measure_cost(
         check=True,
     )
     return json.loads(finished.stdout.splitlines()[-1])
-
-
-def gigabytes(process: int | Literal["self"] = "self", *, peak: bool = True) -> float:
-    """A process's resident memory. Not by getrusage, whose peak starts from that of the parent."""
-    status = Path(f"/proc/{process}/status").read_text()
-    (kibibytes,) = re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)
-    return int(kibibytes) * 1024 / 1e9
 
 
 def _load(checkpoints: str | None, seed: int, method: Method) -> Callable[[str, Any], object]:

@@ -4,8 +4,6 @@ There `spaces.GPU` runs `_perform` in a forked process, so a job and its answer 
 the shelves last only as long as that process.
 """
 
-import ctypes
-import platform
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +16,7 @@ import spaces
 from PIL import Image
 
 from faezip.errors import FaezipError
+from faezip.resident import Trimmer
 from faezip.web.pictures import inline
 from faezip.web.shelf import Shelf
 
@@ -60,6 +59,7 @@ class Workshop:
         self._photos = Shelf[Any](PHOTO_BYTES, lambda found: _bytes(found.image) + _ANALYSIS_BYTES)
         self._results = Shelf(RESULT_BYTES, _bytes)
         self._thread = ThreadPoolExecutor(1, "models")
+        self._trimmer = Trimmer()
         self._perform_on_gpu = spaces.GPU(self._perform, duration=_GPU_SECONDS)
 
     def stream(self, job: Callable[[Bench], Answer]) -> Generator[str | None, None, Answer]:
@@ -111,7 +111,7 @@ class Workshop:
                 return _Outcome()
 
         running = self._thread.submit(run)
-        self._thread.submit(_give_back_memory)
+        self._thread.submit(self._trimmer.trim)
         running.add_done_callback(lambda _: previews.put(None))
         try:
             while not running.done():
@@ -124,12 +124,6 @@ class Workshop:
         finally:
             abandoned.set()
             running.cancel()
-
-
-def _give_back_memory() -> None:
-    """glibc would hold on to a gigabyte of what large photos have freed."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _bytes(image: Image.Image) -> int:

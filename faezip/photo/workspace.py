@@ -75,7 +75,8 @@ class Workspace:
         for band in self._bands(changed > 0):
             patch = self._enlarged(band, gain, rest)
             if transparent:
-                patch = _off_white(patch, alpha.crop(tuple(np.subtract(band, self.box[:2] * 2))))
+                left, top, right, bottom = np.subtract(band, self.box[:2] * 2).tolist()
+                patch = _off_white(patch, alpha.crop((left, top, right, bottom)))
             result.paste(patch, band, mask.crop(band))
         return result, mask
 

@@ -9,6 +9,8 @@ from torch import nn
 
 from faezip import FaeNetPipeline, FaezipError
 from faezip.checkpoints import BUNDLED, Model
+from faezip.faenet.denoiser import Denoiser
+from faezip.faenet.views import LAYOUT
 from faezip.training import faenet
 from faezip.training.diffusion import train_denoiser, train_vae
 from faezip.training.loop import Recipe, Run, fit, resume_or_new, steps_done
@@ -103,9 +105,11 @@ def test_training_resumes_from_weights_with_no_scout_and_still_edits(
     own = shutil.copytree(
         BUNDLED / "faenet", tmp_path / "own", ignore=shutil.ignore_patterns("scout")
     )
+    (own / "denoiser" / "config.json").write_text("{}")  # of the first layout
     run = Run(tmp_path / "faenet", work, steps=2)
     start_from(own, "faenet", (), run)
     faenet.train(["vae", "denoiser"], photos, run)
+    assert Denoiser.from_pretrained(run.output / "denoiser").config["layout"] == LAYOUT
     assert steps_done(run.output / "scout") == steps_done(BUNDLED / "faenet/scout") > 0
     assert steps_done(run.output / "denoiser") == steps_done(BUNDLED / "faenet/denoiser") + 2
     before, after = (load_file(root / "faenet/vae" / WEIGHTS) for root in (BUNDLED, tmp_path))

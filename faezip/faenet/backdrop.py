@@ -5,7 +5,17 @@ import numpy as np
 
 from faezip.errors import FaezipError
 from faezip.faenet.scene import Scene
-from faezip.photo.arrays import blur, length, luma, mix, per_channel, ramp, rough_distance, spread
+from faezip.photo.arrays import (
+    blur,
+    length,
+    luma,
+    mix,
+    per_channel,
+    ramp,
+    resized,
+    rough_distance,
+    spread,
+)
 from faezip.photo.quilt import quilt
 
 
@@ -42,13 +52,32 @@ def backdrop(
     )
     floor = tone + mix(grain, grain + step, ramp(rough_distance(source), -0.06 * size, 0))
 
-    beside = (depth < -0.007 * size - 1) & (depth > -0.02 * size - 2)
-    ratio = (luma(picture) + 0.05)[beside] / (luma(tone) + 0.05)[beside]
-    strength = np.clip(3 * (1 - np.mean(ratio)), 0, 0.6) if beside.any() else 0
-    cast = 1 - np.float32(strength) * blur(ramp(new_depth, -1, 1), 0.014 * size)
+    cast = 1 - _shadow(scene, tone, new_depth > 0)
     grown = rough_distance((new_depth > 0) & (depth < -0.015 * size))
     shaded = picture * per_channel(mix(1, cast, ramp(grown, -0.06 * size, -0.03 * size)))
     return mix(shaded, floor * per_channel(cast), hole), hole
+
+
+def _shadow(scene: Scene, floor: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    """(H, W): the shade of a new boolean `outline`, as deep and as aslant as the old one's."""
+    size, step = scene.size, max(round(scene.size / 150), 1)
+    depth, lit = scene.depth[::step, ::step], luma(floor)[::step, ::step]
+    ring = (depth < -0.007 * size - 1) & (depth > -0.05 * size)
+    shade = 1 - (luma(scene.picture)[::step, ::step] + 0.05) / (lit + 0.05)
+
+    def shapes(mask: np.ndarray) -> np.ndarray:
+        soft = blur(resized(mask.astype(np.float32), depth.shape), 0.016 * size / step)
+        return np.dstack([soft, *np.multiply(np.gradient(soft), 0.016 * size / step)])
+
+    old, new = shapes(scene.mask)[ring], shapes(outline)
+    ridge = (0.003 * len(old) + 1e-6) * np.eye(3)
+    weights = np.linalg.solve(old.T @ old + ridge, old.T @ shade[ring].clip(-0.3, 0.6))
+    cast = resized((new @ weights).astype(np.float32).clip(0, 0.45), outline.shape)
+    # Cloth always darkens the line where it lies, except in a cut-out on white.
+    contact = (
+        0.3 * ramp(np.median(lit), 0.99, 0.9) * blur(outline.astype(np.float32), 0.004 * size + 0.5)
+    )
+    return np.maximum(cast, contact)
 
 
 def _oddities(scene: Scene, source: np.ndarray, gone: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

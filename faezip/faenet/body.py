@@ -8,13 +8,10 @@ import numpy as np
 
 from faezip.faenet.finder import ARMPIT, HEM, NECK, SHOULDER, THROAT
 from faezip.photo.arrays import rough_distance
-from faezip.photo.bend import Bend
 from faezip.photo.frame import Frame
 
 LEFT, RIGHT = 0, 1
 _FAR = 4.0  # body widths: beyond any sleeve or hood
-#: An average top's shoulder line, shoulder tip, armpit and waist.
-_SLEEVE_PINS = np.array([[0.36, 0.05], [0.47, 0.08], [0.52, 0.55], [0.54, 1.15]])
 
 
 @dataclass(frozen=True)
@@ -45,79 +42,26 @@ class Body:
         corner = self.axes.to_picture(np.array([x, y]))
         return Frame.of(corner, width * across, (height or width) * down)
 
-    def sleeve_frame(self, side: int, mask: np.ndarray) -> Bend:
-        """Bent so that every garment's armhole and side lie in the same place, under one sleeve."""
-        flip = np.array([_outward(side), 1])
-        shoulder, armpit, hem = (self.points[p][side] for p in (SHOULDER, ARMPIT, HEM))
-        length = max(float(np.hypot(*(hem - armpit))), 0.3)
-        waist = armpit + (hem - armpit) / length * np.clip(0.75 * length, 0.4, 0.65)
-        join = self._on_shoulder_line(shoulder - self._armhole_depth(side) * flip * [1, 0.25], mask)
-        wanted, actual = _SLEEVE_PINS * flip, np.array([join, shoulder, armpit, waist])
-        frame = self.frame(0.25 * flip[0], -0.08, 1.05 * flip[0], 1.75)
-        return Bend(frame, *map(self.axes.to_picture, (wanted, actual)))
+    def top_edge(self, xs: np.ndarray, guesses: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        """The y of the boolean `mask`'s upper edge at each x, or the guess if none is near it."""
+        ys = guesses + np.linspace(0.15, -0.25, 81)[:, None]
+        inside = self.look_up(np.stack(np.broadcast_arrays(xs, ys), -1), mask)
+        leaves = inside[:-1] & ~inside[1:]
+        return np.where(leaves.any(0), ys[leaves.argmax(0), np.arange(len(xs))] - 0.002, guesses)
 
-    def neck_frame(
-        self, hood: bool = False, size: tuple[float, float] = (1, 1), drop: float = 0
-    ) -> Frame:
-        top, side = (-0.74, 1.2) if hood else (-0.29, 0.84)
-        width, height = size
-        return self.frame(-side * width / 2, top * height + drop, side * width, side * height)
-
-    def shoulder_drop(self, mask: np.ndarray) -> float:
-        """How far below the neck points the shoulders lie, just outside an ordinary neckline."""
-        columns = np.stack(np.meshgrid([-0.3, 0.3], np.linspace(0, 0.2, 21)), -1)
-        return 0.2 * float((self._look_up(columns, mask).cumsum(0) == 0).mean())
-
-    def _armhole_depth(self, side: int) -> float:
-        """How far in from the shoulder tip a new armhole may cut."""
-        return min(0.11, 0.65 * abs(self.points[SHOULDER][side, 0] - self.points[NECK][side, 0]))
-
-    def _on_shoulder_line(self, point: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        """`point`, moved up or down onto the top edge of the boolean `mask` if that is near."""
-        column = point + np.linspace(-0.07, 0.07, 29)[:, None] * [0, 1]
-        inside = self._look_up(column, mask)
-        return column[inside.argmax()] if inside.any() and not inside[0] else point
-
-    def _look_up(self, points: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    def look_up(self, points: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """`mask` at (..., 2) body points."""
         places = self.axes.to_picture(points).astype(int).clip(0, np.subtract(mask.shape[::-1], 1))
         return mask[places[..., 1], places[..., 0]]
 
-    def beyond_torso(self, side: int, armhole: bool = False, seam: float = 0) -> np.ndarray:
-        """The polygon beside the torso, with its `armhole` or not, let in by `seam` at the side."""
-        out = np.array([_outward(side), 0.0])
-        shoulder, armpit, hem = (self.points[p][side] for p in (SHOULDER, ARMPIT, HEM))
-        depth = armhole * self._armhole_depth(side)
-        top, down = shoulder - depth * out, np.array([0, 1.0])
-        edge = [
-            top - 0.1 * down,
-            top,
-            0.25 * shoulder + 0.75 * armpit - 1.2 * depth * out,
-            armpit - seam * out + depth * down,
-            hem - seam * out,
-            hem - seam * out + _FAR * down,
-        ]
+    def beyond_torso(self, side: int, seam: float = 0) -> np.ndarray:
+        """The polygon beside the torso, let in by `seam` at the side."""
+        out, down = np.array([_outward(side), 0.0]), np.array([0, 1.0])
+        top, armpit, hem = (self.points[p][side] for p in (SHOULDER, ARMPIT, HEM))
+        edge = [top - 0.1 * down, top, 0.25 * top + 0.75 * armpit, armpit - seam * out]
+        edge += [hem - seam * out, hem - seam * out + _FAR * down]
         outside = [edge[-1] + _FAR * out, top + _FAR * (out - down)]
         return self.axes.to_picture(np.array(edge + outside))
-
-    def beyond_seam(self, side: int, mask: np.ndarray) -> np.ndarray:
-        """The polygon beside the torso, along its own edge where that shows.
-
-        Where a sleeve hides the edge, the line runs straight between the stretches that show.
-        """
-        armpit, hem, out = self.points[ARMPIT][side], self.points[HEM][side], _outward(side)
-        rows, offsets = np.linspace(0, 1, 48), np.linspace(-0.14, 0.09, 47)
-        line = armpit + rows[:, None] * (hem - armpit)
-        inside = self._look_up(line[:, None] + offsets[:, None] * [out, 0], mask)
-        shows = inside[:, 0] & ~inside.all(1) & (rows > 0.03) & (rows < 0.93)
-        edge = offsets[inside.argmin(1)] + 0.005
-        start = np.clip(edge[shows][0], -0.05, 0.05) if shows.any() else 0
-        edge = np.interp(rows, [0, *rows[shows]], [start, *edge[shows]])
-        line[:, 0] += out * np.convolve(np.pad(edge, 2, "edge"), np.full(5, 0.2), "valid")
-        top = self.points[SHOULDER][side] - [0, 0.1]
-        far = np.array([line[-1], line[-1], top, top])
-        far += _FAR * np.array([[0, 1], [out, 1], [out, -1], [0, 0]])
-        return self.axes.to_picture(np.concatenate([line, far]))
 
     def armhole(self, side: int) -> np.ndarray:
         """The polygon just outside the line from shoulder to armpit."""
@@ -131,11 +75,6 @@ class Body:
         armpit, hem, out = self.points[ARMPIT][side], self.points[HEM][side], np.array([0.15, 0])
         return self.axes.to_picture(np.array([armpit - out, armpit + out, hem + out, hem - out]))
 
-    def under_hem(self, side: int) -> np.ndarray:
-        """The polygon below a corner of the hem, where a drawn sleeve brings some torso with it."""
-        wedge = np.array([[-0.2, -0.3], [0, -0.3], [0.1, -0.02], [0.1, 1], [-0.2, 1]])
-        return self.axes.to_picture(self.points[HEM][side] + wedge * [_outward(side), 1])
-
     def sleeve(self, side: int, mask: np.ndarray) -> np.ndarray:
         """The part of a boolean `mask` that hangs from one armhole: no bulge of the torso."""
         beyond = mask & (filled(self.beyond_torso(side, seam=-0.03), mask.shape) > 0)
@@ -143,20 +82,6 @@ class Body:
         _, pieces = cv2.connectedComponents(core.astype(np.uint8))
         attached = np.unique(pieces[core & (filled(self.armhole(side), mask.shape) > 0)])
         return beyond & (rough_distance(np.isin(pieces, attached)) > -0.05 * self.width)
-
-    def above_shoulders(self, reach: float) -> np.ndarray:
-        """The polygon over the shoulder line and around the neck, `reach` past the neck points."""
-        neck, shoulder = self.points[NECK], self.points[SHOULDER]
-        edge = []
-        for side in (LEFT, RIGHT):
-            (x, y), (tip_x, tip_y) = neck[side] * [_outward(side), 1], shoulder[side]
-            tip_x *= _outward(side)
-            x_end = max(min(max(x, 0.2) + reach, tip_x - 0.03, 0.39), 0.05)
-            y_end = y + (tip_y - y) * np.clip((x_end - x) / max(tip_x - x, 0.01), 0, 1)
-            rim = [[x_end, y_end + 0.2], [x_end, y_end - 0.04], [tip_x + 0.2, tip_y - 0.2]]
-            edge.append(np.array([*rim, [tip_x + 0.2, -_FAR]]) * [_outward(side), 1])
-        throat = [[0, max(self.points[THROAT, 1], 0.25) + 0.08]]
-        return self.axes.to_picture(np.concatenate([edge[LEFT][::-1], throat, edge[RIGHT]]))
 
     def opening(self, pointed: bool) -> np.ndarray:
         """The polygon within the neckband, through which the inside of the back shows."""

@@ -126,9 +126,3 @@ def folds(shading: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """`shading` without the room's uneven light, or the glare of tags and buttons."""
     lighting = spread(shading, mask.astype(np.float32), np.sqrt(mask.sum()) / 9)
     return (shading - lighting).clip(-1.2, 0.3)
-
-
-def faded(printed: np.ndarray, shading: np.ndarray, size: float) -> np.ndarray:
-    """A flat print, weaker in broad shade: inside a neck, it is the cloth's reverse that shows."""
-    shade = 0.85 * ramp(blur(shading, 0.005 * size), -0.12, -0.26)
-    return mix(printed, blur(printed, 0.06 * size), shade)

@@ -47,7 +47,9 @@ class Denoiser(Model):
         latent_channels: int = 12,
         widths: tuple[int, int, int] = (96, 160, 256),
         condition: int = 256,
+        layout: int = 1,
     ) -> None:
+        """`layout` is that of the views on which it was trained: see `views.LAYOUT`."""
         super().__init__()
         fine, middle, coarse = widths
         self.tokens = nn.ModuleList(

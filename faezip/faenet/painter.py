@@ -13,7 +13,6 @@ from faezip.diffusion.schedule import Estimate, from_velocity, noised, times
 from faezip.faenet.attributes import TARGETS
 from faezip.faenet.denoiser import LATENT_SIZE, Denoiser
 from faezip.faenet.views import View, from_batch, no_context, swatch, to_batch
-from faezip.photo.bend import Bend
 from faezip.photo.frame import Frame
 
 #: The guidance scale γ. Guiding a dyed view would push its colour past the one that z names.
@@ -31,7 +30,7 @@ class Drawing:
     picture: np.ndarray  # (128, 128, 4)
     attention: np.ndarray  # (8, 8, 4): to each projection that can be edited, over all steps
 
-    def attention_in(self, frame: Frame | Bend, shape: tuple[int, ...]) -> np.ndarray:
+    def attention_in(self, frame: Frame, shape: tuple[int, ...]) -> np.ndarray:
         """The maps, (H / 4, W / 4, 4), set by `frame` in a picture of `shape`."""
         small = tuple(-(-side // _COARSE) for side in shape[:2])
         return frame.scaled(1 / _COARSE).paste(self.attention, small)

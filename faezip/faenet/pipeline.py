@@ -14,7 +14,7 @@ from faezip.backbones.dino import Dino
 from faezip.backbones.sam import Sam
 from faezip.diffusion.autoencoder import Autoencoder
 from faezip.errors import FaezipError, blaming, check_seed
-from faezip.faenet import recut, reprint, shade, swatches
+from faezip.faenet import reprint, shade, swatches
 from faezip.faenet.attributes import (
     ATTRIBUTES,
     COLOR,
@@ -31,10 +31,12 @@ from faezip.faenet.finder import Finder
 from faezip.faenet.garment import Garment
 from faezip.faenet.lookout import Lookout, Point
 from faezip.faenet.motif import lifted
+from faezip.faenet.neckline import new_neckline
 from faezip.faenet.painter import Painter
 from faezip.faenet.recolour import recolour
 from faezip.faenet.scout import Scout
 from faezip.faenet.sketchpad import Preview, Sketchpad
+from faezip.faenet.sleeves import new_sleeves
 from faezip.photo.files import Photo, open_photo
 from faezip.precision import best_device
 
@@ -180,9 +182,9 @@ class FaeNetPipeline:
         if "pattern" in labels and cut and scene.pattern != "solid":
             scene, _ = reprint.reprint(scene, loom.plain(), "solid", painter, z)
         if "sleeve" in labels:
-            scene, maps["sleeve"] = recut.new_sleeves(scene, painter, pad, z)
+            scene, maps["sleeve"] = new_sleeves(scene, painter, pad, z, garment.labels["sleeve"])
         if "neckline" in labels:
-            scene, maps["neckline"] = recut.new_neckline(scene, painter, pad, z, labels["neckline"])
+            scene, maps["neckline"] = new_neckline(scene, painter, pad, z, labels["neckline"])
         if "pattern" in labels:
             label, watch = labels["pattern"], pad.dyeing(scene, reprint.tile_frame(scene), True)
             if donor and label != "solid":

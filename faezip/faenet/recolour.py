@@ -38,7 +38,7 @@ def recolour(
     frame = Frame.around(bounds(scene.mask), views.GARMENT_MARGIN)
     alpha = frame.cut(scene.mask.astype(np.float32), SIZE)
     bare = dye(before.ground, frame.cut(folds(cloth.shading, scene.mask), SIZE))
-    view, context = views.with_outline(bare, alpha), views.context(alpha, frame)
+    view, context = views.with_outline(bare, alpha), views.context(alpha)
     drawing = painter.redraw(View.GARMENT, view, context, before.z, z, pad.dyeing(scene, frame))
     inside = blur(alpha, 1.5)
     colour = ground_colour(drawing.picture[..., :3], inside >= 0.97 * inside.max())

@@ -12,7 +12,6 @@ from faezip.faenet.painter import Watcher
 from faezip.faenet.scene import Scene
 from faezip.faenet.views import VIGNETTE, drawn_shading
 from faezip.photo.arrays import mix, reduced, resized, spread, to_image
-from faezip.photo.bend import Bend
 from faezip.photo.frame import Frame
 from faezip.photo.workspace import Workspace
 
@@ -41,9 +40,7 @@ class Sketchpad:
 
         return self._watcher(scene, sketch)
 
-    def cutting(
-        self, scene: Scene, parts: Sequence[tuple[Frame | Bend, np.ndarray]]
-    ) -> Watcher | None:
+    def cutting(self, scene: Scene, parts: Sequence[tuple[Frame, np.ndarray]]) -> Watcher | None:
         """An undyed view, set in each frame in place of what the polygon beside it holds."""
 
         def sketch(view: np.ndarray, picture: np.ndarray, scale: float) -> np.ndarray:

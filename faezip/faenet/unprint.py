@@ -7,6 +7,7 @@ from faezip.faenet import views
 from faezip.faenet.drape import OPEN, has_lapels
 from faezip.faenet.finder import bounds
 from faezip.faenet.light import weave
+from faezip.faenet.necks import drawn_neck
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Scene
 from faezip.faenet.views import SIZE, View
@@ -81,7 +82,7 @@ def _neck(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray | float
     """The garment's collar or hood, drawn anew."""
     if scene.neckline in (None, *OPEN) or has_lapels(scene):
         return 0
-    frame = scene.body.neck_frame(hood=scene.neckline == "hood")
-    context = views.context(frame.cut(scene.mask.astype(np.float32), SIZE), frame)
-    neck = views.drawn_shading(painter.draw(View.NECK, z, context).picture)
+    hood = scene.neckline == "hood"
+    frame = views.neck_frame(hood).within(scene.body.frame(0, 0, 1.15))
+    neck = views.drawn_shading(drawn_neck(painter, z, hood).picture)
     return frame.paste(neck * views.VIGNETTE, scene.mask.shape)

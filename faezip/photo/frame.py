@@ -42,6 +42,10 @@ class Frame:
         """The same frame in a copy of the picture that is `scale` times as large."""
         return type(self)(self.matrix * scale)
 
+    def within(self, axes: "Frame") -> Self:
+        """This frame, given in the coordinates of `axes`, in the picture."""
+        return type(self)(axes.matrix @ np.vstack([self.matrix, [0, 0, 1]]))
+
     @property
     def corners(self) -> np.ndarray:
         """(4, 2) picture coordinates, in order round the frame."""

@@ -40,6 +40,12 @@ def quilt(detail: np.ndarray, hole: np.ndarray, source: np.ndarray, patch: float
     patches = patches.reshape(len(corners), -1)
     squares = (patches**2).reshape(len(corners), -1, 3) @ np.ones(3, np.float32)
 
+    # The blandest patch would match everything best, so it pays for what it lacks. So does one that
+    # has been used, or the same motif would come again and again.
+    strength = squares.mean(1)
+    usual = np.median(strength)
+    handicap = (usual - strength).clip(0)
+
     places = np.argwhere(
         sliding_window_view(wanted, (_PATCH, _PATCH))[::_STRIDE, ::_STRIDE].any((2, 3))
     )
@@ -52,8 +58,10 @@ def quilt(detail: np.ndarray, hole: np.ndarray, source: np.ndarray, patch: float
         here = np.s_[y : y + _PATCH, x : x + _PATCH]
         seen = known[here].ravel().astype(np.float32)
         cost = squares @ seen - patches @ (2 * small[here].ravel() * seen.repeat(3))
+        cost += 0.7 * seen.sum() * handicap
         cost += 0.25 * np.hypot(*(corners - [y, x]).T) / _PATCH * np.abs(cost.min()) / 20
         best = rng.choice(np.argpartition(cost, min(3, len(cost) - 1))[:3])
+        handicap += 0.15 * usual * (np.abs(corners - corners[best]).max(1) < _PATCH // 2)
         small[here] = mix(patches[best].reshape(_PATCH, _PATCH, 3), small[here], known[here])
         known[here] = True
         top, left = corners[best] * cell

@@ -10,7 +10,7 @@ from faezip.diffusion.autoencoder import Autoencoder
 from faezip.diffusion.schedule import Estimate, noised, to_velocity
 from faezip.faenet.denoiser import Denoiser
 from faezip.faenet.painter import Painter
-from faezip.faenet.views import SIZE, View, from_batch
+from faezip.faenet.views import LAYOUT, SIZE, View, from_batch
 from faezip.photo.arrays import mix, to_image
 from faezip.photo.sheet import contact_sheet
 from faezip.precision import autocast
@@ -65,6 +65,7 @@ def _vae_loss(vae: Autoencoder, batch: Batch) -> torch.Tensor:
 
 def train_denoiser(data: ViewData, vae: Autoencoder, run: Run) -> list[float]:
     denoiser = resume_or_new(Denoiser, "denoiser", run)
+    denoiser.register_to_config(layout=LAYOUT)
     vae.to(memory_format=torch.channels_last)
 
     def batch(rng: np.random.Generator) -> Batch:

@@ -11,12 +11,10 @@ import numpy as np
 import torch
 
 from faezip.faenet import views
-from faezip.faenet.attributes import ATTRIBUTES, COLOR, LABELS, PATTERN, TARGETS
-from faezip.faenet.body import RIGHT, Body
+from faezip.faenet.attributes import ATTRIBUTES, COLOR, CUTS, LABELS, PATTERN, TARGETS
 from faezip.faenet.cloth import dye
-from faezip.faenet.finder import NECK, SHOULDER, THROAT, bounds
+from faezip.faenet.finder import bounds
 from faezip.faenet.views import SIZE, View
-from faezip.photo.bend import Bend
 from faezip.photo.frame import Frame
 from faezip.training.encoder_data import Examples
 from faezip.training.exemplars import Exemplar
@@ -25,11 +23,12 @@ from faezip.training.prints import designs
 
 _SHARES = {
     View.GARMENT: 0.13,
-    View.SLEEVE: 0.14,
-    View.NECK: 0.4,
-    View.CLOTH: 0.3,
+    View.SLEEVE: 0.15,
+    View.NECK: 0.32,
+    View.CLOTH: 0.37,
     View.FOLDS: 0.03,
 }
+_APART = 0.7  # between two anchors that the denoiser can tell apart
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,16 @@ class _Catalogue:
         self.things = {label: np.flatnonzero(np.array(labels) == label) for label in labels}
         self.seen = {label: z[known == LABELS[name].index(label)] for label in labels}
 
+    def set_apart(self) -> None:
+        """Give each thing whose anchor is like a later one's the nearest photo's z that is not."""
+        for label, things in self.things.items():
+            for i in reversed(range(len(things) - 1)):
+                own, later = self.anchors[things[i]], self.anchors[things[i + 1 :]]
+                choices = np.concatenate([[own], self.seen[label]])
+                crowded = np.linalg.norm(choices[:, None] - later, axis=-1).min(1) < _APART
+                cost = np.linalg.norm(choices - own, axis=-1) + 2 * crowded
+                self.anchors[things[i]] = choices[cost.argmin()]
+
     def draw(self, rng: np.random.Generator) -> tuple[int, np.ndarray]:
         """A thing and a z for it: its own anchor, or at times some photo's."""
         label = list(self.things)[rng.integers(len(self.things))]
@@ -76,7 +85,6 @@ class ViewData:
     ) -> None:
         """`z` (N, 5, size) is that of `examples`."""
         self.z, self.exemplars, self.swatches = z, exemplars, list(swatches.items())
-        self.bodies = [exemplar.body for exemplar in exemplars["sleeve"] + exemplars["neckline"]]
         self.grounds = examples.features["ground"].numpy()
         labels, made_up = examples.labels.numpy(), examples.designs.numpy()
         by_colour = (np.flatnonzero(labels[:, COLOR] == i) for i in range(len(LABELS["color"])))
@@ -86,7 +94,7 @@ class ViewData:
         self.designs = [designs()[d] for d, rows in printed.items() if rows.any()]
         named = {"pattern": [design.label for design in self.designs]}
         anchors = {"pattern": [z[rows, PATTERN].mean(0) for rows in printed.values() if rows.any()]}
-        for name in ("sleeve", "neckline"):
+        for name in CUTS:
             named[name] = [exemplar.label for exemplar in exemplars[name]]
             anchors[name] = [
                 z[exemplar.row, ATTRIBUTES.index(name)] for exemplar in exemplars[name]
@@ -96,6 +104,8 @@ class ViewData:
             for i, name in enumerate(ATTRIBUTES)
             if named.get(name)
         }
+        for name in self.catalogues.keys() & CUTS:
+            self.catalogues[name].set_apart()
 
     def pools(self) -> dict[str, dict[str, np.ndarray]]:
         """The anchors, by attribute and label: the z that the denoiser knows best."""
@@ -124,32 +134,13 @@ class ViewData:
         name = {View.SLEEVE: "sleeve", View.NECK: "neckline", View.CLOTH: "pattern"}.get(view)
         if name not in self.catalogues:
             return self._garment(z, ground, rng)
-        if view == View.CLOTH and self.swatches and rng.random() < 0.15:
+        if view == View.CLOTH and self.swatches and rng.random() < 0.3:
             return self._real_cloth(z, ground, rng)
         thing, z[ATTRIBUTES.index(name)] = self.catalogues[name].draw(rng)
         if view == View.CLOTH:
             tile = views.swatch(self.designs[thing].on(ground))
             return Sample(view, tile, views.no_context(), z)
-        exemplar = self.exemplars[name][thing]
-        return _sleeve(exemplar, z) if view == View.SLEEVE else self._neck(exemplar, z, rng)
-
-    def _neck(self, exemplar: Exemplar, z: np.ndarray, rng: np.random.Generator) -> Sample:
-        """On another garment's shoulders.
-
-        Half of the time the context is cut from another neck on those shoulders. An exemplar's own
-        would give it away, and the denoiser would heed the context and not z.
-        """
-        points = self.bodies[rng.integers(len(self.bodies))].points + rng.normal(0, 0.025, (9, 2))
-        tips, hood = points[SHOULDER] + [0, rng.normal(0, 0.03)], exemplar.label == "hood"
-        shading, alpha = _on_shoulders(exemplar, tips, hood)
-        body, given, zone = exemplar.body, alpha, None
-        if rng.random() < 0.94:
-            zone = views.neck_zone(Body(body.axes.to_picture(points)))
-            if rng.random() < 0.5:
-                necks = self.exemplars["neckline"]
-                _, given = _on_shoulders(necks[rng.integers(len(necks))], tips, hood)
-        context = views.context(given, body.neck_frame(hood), zone)
-        return Sample(View.NECK, views.undyed(shading, alpha), context, z)
+        return Sample(view, self.exemplars[name][thing].layers, views.no_context(), z)
 
     def _real_cloth(self, z: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sample:
         row, swatch = self.swatches[rng.integers(len(self.swatches))]
@@ -177,29 +168,11 @@ class ViewData:
             frame = _stretched(frame, rng)
             z[COLOR + 1 :] += rng.normal(0, rng.uniform(0, 0.6), z[COLOR + 1 :].shape)
         shading, alpha = np.moveaxis(frame.cut(exemplar.layers, SIZE), -1, 0)
-        context = views.context(alpha, frame) if outlined else views.no_context()
+        context = views.context(alpha) if outlined else views.no_context()
         return Sample(View.GARMENT, views.with_outline(dye(ground, shading), alpha), context, z)
-
-
-def _on_shoulders(exemplar: Exemplar, tips: np.ndarray, hood: bool) -> np.ndarray:
-    """(2, 128, 128) shading and outline. The neck itself holds still, to be learnt sharply."""
-    own, axes = exemplar.body.points, exemplar.body.axes
-    still = np.array([*own[NECK], own[THROAT], [0, 0], [0, -0.2], [0, -0.6]])
-    wanted, actual = (
-        np.concatenate([still, *(own[NECK] + k * (ends - own[NECK]) for k in (0.35, 0.7, 1))])
-        for ends in (tips, own[SHOULDER])
-    )
-    bend = Bend(exemplar.body.neck_frame(hood), axes.to_picture(wanted), axes.to_picture(actual))
-    return np.moveaxis(bend.cut(exemplar.layers, SIZE), -1, 0)
 
 
 def _stretched(frame: Frame, rng: np.random.Generator) -> Frame:
     warp = np.eye(2) + rng.normal(0, 0.04, (2, 2))
     across, down = (frame.matrix[:, :2] @ warp).T
     return Frame.of(frame.to_picture(0.5 - warp.sum(1) / 2), across, down)
-
-
-def _sleeve(exemplar: Exemplar, z: np.ndarray) -> Sample:
-    frame = exemplar.body.sleeve_frame(RIGHT, exemplar.layers[..., 1] > 0.5)
-    shading, alpha = np.moveaxis(frame.cut(exemplar.layers, SIZE), -1, 0)
-    return Sample(View.SLEEVE, views.undyed(shading, alpha), views.no_context(), z)

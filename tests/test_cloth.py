@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from faezip.faenet import inks
 from faezip.faenet.cloth import dye, separate, shading_of
 from faezip.faenet.colourway import colourway
-from faezip.faenet.motif import GEOMETRIC, lifted, strongest_wave
+from faezip.faenet.motif import GEOMETRIC, Motif, lifted, strongest_wave
 from faezip.faenet.seams import creases, snapped
 from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance
-from faezip.photo.fringe import defringed
+from faezip.photo.fringe import defringed, unhung
 from faezip.photo.matte import matte
 
 SIDE = 240
@@ -70,13 +70,44 @@ def test_a_deep_fold_of_a_print_takes_the_new_colour_and_a_coloured_ink_does_not
     np.testing.assert_allclose(result[102, 150], RED, atol=0.03)
 
 
-def test_a_scrap_beyond_the_outline_is_taken_in_but_a_shadow_is_not():
-    scrap = (np.abs(X - 120) < 10) & (Y > 200) & (Y < 224)
-    depth = signed_distance(MASK)
-    for cloth, floor, taken in ((WHITE, OLIVE, True), (BLACK, WHITE, False)):
-        picture = printed(floor, cloth, MASK | scrap)
-        alpha = defringed(picture, matte(picture, MASK), depth, busy=False).alpha
-        assert (alpha[223, 120] > 0.5) == taken
+def dye_alpha(picture, cloth):
+    ground = np.full_like(picture, cloth)
+    return defringed(picture, matte(picture, MASK), signed_distance(MASK), ground).alpha
+
+
+@pytest.mark.parametrize(("cloth", "floor"), [(WHITE, OLIVE), (BLACK, WHITE)])
+def test_a_scrap_beyond_the_outline_is_taken_in(cloth, floor):
+    scrap = (np.abs(X - 120) < 10) & (Y > 200) & (Y < 230)
+    assert dye_alpha(printed(floor, cloth, MASK | scrap), cloth)[227, 120] > 0.9
+
+
+def test_a_shadow_as_dark_as_the_cloth_is_not_taken_in():
+    shadow = ramp(np.hypot(X - 120, Y - 220), 24, 4)
+    picture = printed(mix(WHITE, BLACK, shadow[..., None]), BLACK, MASK)
+    assert dye_alpha(picture, BLACK)[227, 120] < 0.1
+
+
+def test_a_slit_that_the_outline_closed_is_left_out_but_a_print_of_that_colour_is_not():
+    slit, logo = (np.abs(X - 120) < 5) & (Y > 150), np.hypot(X - 100, Y - 100) < 15
+    alpha = dye_alpha(printed(WHITE, NAVY, MASK & ~slit & ~logo), NAVY)
+    assert alpha[160:215, 118:123].max() < 0.05
+    assert alpha[100, 100] == alpha[200, 135] == 1
+
+
+@pytest.mark.parametrize("hanger", [BLACK, RED])
+def test_a_hanger_and_the_wall_inside_it_are_left_out(hanger):
+    body, loop = MASK & (Y > 60), (np.abs(X - 120) < 40) & (Y > 30) & (Y < 70)
+    wire = loop & ((np.abs(X - 120) > 35) | (Y < 35)) | (np.abs(X - 120) < 2) & (Y < 35)
+    picture = printed(printed(WHITE, hanger, wire), BLACK, body)
+    alpha = unhung(picture, matte(picture, body | loop), BLACK, Y < 80, busy=False).alpha
+    assert alpha[:52].max() < 0.05
+    assert alpha[66:210, 30:210].min() > 0.95
+
+
+def test_a_thin_collar_with_no_hook_above_it_stays():
+    picture = printed(WHITE, BLACK, MASK & ~((np.abs(X - 120) < 20) & (np.abs(Y - 32) < 8)))
+    found = matte(picture, MASK)
+    assert unhung(picture, found, BLACK, Y < 80, busy=False) is found
 
 
 @settings(max_examples=8)
@@ -125,3 +156,36 @@ def test_an_ink_that_would_be_lost_on_its_new_ground_trades_places_with_the_old(
     sketch = inks.on_ground(found, WHITE).reshape(-1, 3)
     np.testing.assert_allclose(np.median(sketch, 0), WHITE, atol=0.05)
     np.testing.assert_allclose(sketch.min(0), NAVY, atol=0.08)
+
+
+def test_a_faint_print_stays_fainter_than_a_bold_one():
+    def contrast(ink):
+        found = lifted(printed(WHITE, ink, Y % 16 < 5), MASK, "striped", 400)
+        return np.ptp(luma(inks.on_ground(found, BLACK)))
+
+    assert 0.15 < contrast(0.9 * WHITE) < 0.5 * contrast(NAVY)
+
+
+def test_scattered_dots_keep_their_size():
+    def cycles(radius):
+        centres = np.random.default_rng(1).uniform(0, SIDE, (90, 2))
+        cover = np.any([np.hypot(X - x, Y - y) < radius for x, y in centres], 0)
+        return lifted(printed(NAVY, WHITE, cover), MASK, "dotted", 400).cycles
+
+    assert cycles(1.8) > 1.5 * cycles(4)
+
+
+def test_an_irregular_print_keeps_its_faint_lines_and_its_ink_s_hue_on_a_new_ground():
+    blooms, veins = np.hypot(X % 60 - 30, Y % 60 - 30) < 12, X % 60 < 2
+    tile = printed(printed(NAVY, NAVY + 0.05, veins), RED, blooms)
+    sketch = inks.on_ground(Motif(tile, np.eye(2)), OLIVE)
+    np.testing.assert_allclose(sketch[60, 90], OLIVE, atol=0.03)
+    assert np.abs(sketch[60, 60] - sketch[60, 90]).max() > 0.03
+    assert sketch[90, 90, 0] > 2 * sketch[90, 90, 1]
+
+
+def test_yellow_s_shadows_turn_ochre_and_grey_s_stay_grey():
+    yellow, shade = np.float32([0.9, 0.75, 0.1]), np.full((1, 1), -0.5, np.float32)
+    red, green, _ = dye(yellow, shade)[0, 0]
+    assert green / red < 0.97 * (yellow[1] / yellow[0])
+    assert np.ptp(dye(WHITE, shade)) < 1e-6

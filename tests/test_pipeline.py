@@ -130,9 +130,23 @@ def test_an_exact_colour_arrives(fae, shirt, code):
 
 
 def test_a_colour_without_a_pool_does_not_lean(fae, shirt):
-    multi = replace(shirt.reading, labels=SHIRT | {"color": "multi"})
-    for source, decision in ((multi, fae.decision), (shirt.reading, DecisionModule({}))):
-        assert torch.equal(leaning(source, fae.encoder, decision)[0], source.z[COLOR])
+    assert torch.equal(leaning(shirt, fae.encoder, DecisionModule({}))[0], shirt.as_source.z[COLOR])
+
+
+def test_a_print_gives_the_ink_that_it_is_named_after_and_a_dim_white_gives_white(fae, shirt):
+    def given(cloth, main, pattern):
+        picture = np.broadcast_to(np.float32(cloth), shirt.workspace.picture.shape).copy()
+        reading = replace(shirt.as_source, main_colour=main, labels=SHIRT | {"pattern": pattern})
+        source = replace(
+            shirt, workspace=replace(shirt.workspace, picture=picture), as_source=reading
+        )
+        return leaning(source, fae.encoder, fae.decision)[1]
+
+    bands = np.arange(shirt.workspace.picture.shape[1])[:, None] % 12 < 4
+    stripes = np.where(bands, [0.7, 0.1, 0.15], 0.85)
+    np.testing.assert_allclose(given(stripes, "red", "striped"), [0.7, 0.1, 0.15], atol=0.1)
+    assert given(stripes, "white", "striped").min() > 0.75
+    assert given(0.6, "white", "solid").min() > 0.72 > given(0.6, "grey", "solid").max()
 
 
 def test_a_doubtful_spill_of_the_rough_mask_stays_out_of_the_outline(shirt):

@@ -40,15 +40,18 @@ def ground_colour(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
 def dye(colour: np.ndarray, shading: np.ndarray) -> np.ndarray:
     """A (3,) colour or an (H, W, 3) print under (H, W) shading.
 
-    Highlights are half white, and roll off below it.
+    Highlights are mostly white, and roll off below it. Shadows are lit by the cloth around them, so
+    they deepen in hue: yellow's are ochre, not olive.
     """
     colour, gain, channels = colour.astype(np.float32, copy=False), np.expm1(shading), []
     darker, paler = (np.float32(clip(gain, 0)) for clip in (np.minimum, np.maximum))
-    grey = luma(colour)
+    grey, strongest = luma(colour), np.maximum.reduce(np.moveaxis(colour, -1, 0))
     for value in np.moveaxis(colour, -1, 0):
         room = np.maximum(1 - value, np.float32(0.01))
-        highlight = room * np.tanh(((value + grey) / 2 + _FLARE) * paler / room)
-        channels.append(value + (value + _FLARE) * darker + highlight)
+        highlight = room * np.tanh(((value + 3 * grey) / 4 + _FLARE) * paler / room)
+        bounce = 0.7 * (1 + darker) * value * (strongest - value - 0.6 * (strongest - grey))
+        shadow = (value + _FLARE + bounce / (strongest + _FLARE)) * darker
+        channels.append(value + shadow + highlight)
     return cv2.merge(channels)
 
 

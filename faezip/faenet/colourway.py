@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from faezip.faenet.cloth import colourfulness, off_hue
-from faezip.photo.arrays import blur, luma, mix, per_channel, ramp
+from faezip.photo.arrays import blur, length, luma, mix, per_channel, ramp, spread
+from faezip.photo.matte import unmix
 
 _LEAST_CONTRAST = 0.14  # in luma, for an ink to show on its ground
 
@@ -20,7 +21,8 @@ def colourway(
     grey, ground, level = luma(picture), luma(old), float(luma(colour))
     tint = off_hue(blur(picture, 0.5), old)
     strongest = blur(cv2.dilate(tint, np.ones((3, 3))), 0.8)
-    coloured = ((tint - 0.6) / np.maximum(0.85 * strongest - 0.6, 1.1)).clip(0, 1)
+    cast = 0.6 + 0.7 * ramp(grey / (ground + 1e-3), 0.9, 0.65)  # a shadow takes the room's colour
+    coloured = ((tint - cast) / np.maximum(0.85 * strongest - cast, 1.1)).clip(0, 1)
     share = coloured[mask].mean()
     darkest, palest = np.quantile(grey[mask], [0.02, 0.98])
 
@@ -30,11 +32,16 @@ def colourway(
     ink = np.clip(level + 0.35, palest, max(palest, 0.9))
     if ink - level < _LEAST_CONTRAST and share < 0.5 * pale[mask].mean():
         ink = 0.2
-    front = mix(dyed, ink + 0.12 * (colour - level), pale)
+    front = mix(dyed, ink + 0.06 * (colour - level), pale)
     tints = picture - old - per_channel(grey - ground)
     front += per_channel(1.3 * pale * ramp(colourfulness(old), 0.2, 0.08)) * tints
     if level < 0.1 + _LEAST_CONTRAST and np.median(below[mask]) - darkest > 0.22:
         dark = ((below - grey) / np.maximum(below - darkest, 0.2)).clip(0, 1)
-        front = mix(front, 0.72, dark) if dark[mask].mean() > max(2 * share, 0.03) else front
+        if dark[mask].mean() > max(2 * share, 0.03):
+            front = mix(front, 0.72, ramp(dark, 0.2, 1))  # the faintest are folds
     # Where no one colour holds the garment, its coloured inks take on the new one too.
-    return mix(front, picture, coloured * (1 - 0.85 * ramp(share, 0.35, 0.55)))
+    # At an ink's edge the picture still holds some of the old ground, and the ink's hue bleeds on.
+    inks = spread(picture, coloured**4 * length(picture - old).clip(0, 0.5) + 1e-6, 1.5)
+    coloured = np.minimum(coloured, 1.25 * unmix(picture, inks, old))
+    inks = mix(inks, picture, coloured**2)
+    return mix(front, inks, coloured * (1 - 0.85 * ramp(share, 0.35, 0.55)))

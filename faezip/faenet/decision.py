@@ -21,6 +21,7 @@ class Reading:
     labels: dict[str, str | None]  # None where w = 0
     ground: np.ndarray  # (3,): the colour that z_color names
     worn: bool = False
+    main_colour: str | None = None  # the likeliest target label, even where the colour is `multi`
 
     @property
     def w(self) -> dict[str, bool]:

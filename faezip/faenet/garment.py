@@ -89,4 +89,5 @@ def _read(
             labels[name] = None
     if labels["category"] in ("trousers", "skirt", "shoes"):
         labels["sleeve"] = labels["neckline"] = None
-    return Reading(z[0].cpu(), labels, parts["ground"], worn)
+    main = TARGETS["color"][int(direct["color"][0, : len(TARGETS["color"])].argmax())]
+    return Reading(z[0].cpu(), labels, parts["ground"], worn, main)

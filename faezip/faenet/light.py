@@ -20,15 +20,24 @@ def relit(scene: Scene, shading: np.ndarray, lines: np.ndarray, colour: np.ndarr
     grain = shading - lighting - shape
     gain = 0.07 / (float(np.abs(shape[mask]).mean()) + 0.02)
     deepened = (1 + 0.6 * lowered) * shape * np.clip(gain, 1, 1.25 + 0.5 * lowered)
-    matt = np.clip(gain, 0.6, 1.2) * mix(blur(shape, 0.004 * size), shape, lines)
-    matt = np.minimum(matt, 0.16 * np.tanh(matt / 0.3)) - 0.11 * lines
-    rounding = ramp(scene.depth, 0.06 * size, -0.06 * size)
-    return (
-        (1 - 0.4 * lifted) * lighting
+    noisy = ramp(old, 0.2, 0.06) * (1 - lines)
+    matt = np.clip(gain, 0.85, 1.3) * mix(shape, blur(shape, 0.004 * size), noisy)
+    matt = np.minimum(matt, 0.2 * np.tanh(matt / 0.3)) - 0.1 * lines
+    hollows = 0.3 * ramp(lighting + shape, -0.2, -0.9)  # no light gets in, whatever the colour
+    rounding = ramp(scene.depth, 0.07 * size, -0.05 * size)
+    bounced = 0.3 * lifted * ramp(luma(colour), 0.6, 0.85)  # white cloth fills its own shadows
+    return (1 - bounced) * (
+        np.minimum(lighting, (1 - 0.5 * lifted) * lighting)
         + (1 - lifted) * deepened
-        + lifted * (matt + 0.011 * weave(mask.shape) - 0.16 * rounding)
-        + grain * (1 - lifted * (0.55 - 0.5 * lines))
+        + lifted * (matt - hollows + 0.011 * weave(mask.shape) - 0.18 * rounding)
+        + grain * (1 - lifted * (0.2 + 0.35 * noisy))
     )
+
+
+def as_photographed(colour: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """A (3,) colour in a picture's light. The most vivid are dulled, or they look painted on."""
+    vivid = ramp(np.ptp(colour), 0.2, 0.6)
+    return mix(colour, luma(colour), 0.13 * vivid) * white_of(picture) ** (1 + 0.8 * vivid)
 
 
 def weave(shape: tuple[int, ...]) -> np.ndarray:

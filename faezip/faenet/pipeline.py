@@ -155,7 +155,7 @@ class FaeNetPipeline:
             labels["neckline"], z[NECKLINE] = self.decision.nearest("neckline", z[NECKLINE])
         exact = None
         if "color" in labels and "pattern" not in labels:
-            z[COLOR], exact = shade.leaning(donor.as_source, self.encoder, self.decision)
+            z[COLOR], exact = shade.leaning(donor, self.encoder, self.decision)
         return self._render(garment, z, labels, seed, preview, exact, donor)
 
     def _render(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import torch
 
@@ -10,7 +11,7 @@ from faezip.faenet.cloth import dye, folds, ground_colour, shading_of
 from faezip.faenet.colourway import colourway
 from faezip.faenet.decision import Reading
 from faezip.faenet.finder import bounds
-from faezip.faenet.light import relit, white_of
+from faezip.faenet.light import as_photographed, relit
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Edit, Scene
 from faezip.faenet.seams import creases
@@ -18,7 +19,7 @@ from faezip.faenet.shade import trimmed
 from faezip.faenet.sketchpad import Sketchpad
 from faezip.faenet.unprint import uncrushed
 from faezip.faenet.views import SIZE, View
-from faezip.photo.arrays import blur, luma, mix, per_channel
+from faezip.photo.arrays import blur, luma, mix, per_channel, ramp
 from faezip.photo.frame import Frame
 
 
@@ -42,13 +43,13 @@ def recolour(
     drawing = painter.redraw(View.GARMENT, view, context, before.z, z, pad.dyeing(scene, frame))
     inside = blur(alpha, 1.5)
     colour = ground_colour(drawing.picture[..., :3], inside >= 0.97 * inside.max())
-    wanted = colour * white_of(scene.picture) if exact is None else exact
+    wanted = as_photographed(colour, scene.picture) if exact is None else exact
     colour = trimmed(before.ground, colour, wanted)
 
     shading = uncrushed(scene, painter, z)
     shading = relit(scene, shading, creases(shading, scene.mask), colour)
     if scene.pattern == "solid":
-        dyed = dye(colour, shading)
+        dyed = _with_trimmings(scene, dye(colour, shading))
         front = matte.front + per_channel(cloth.cover) * (dyed - cloth.bare)
         front = mix(front, dyed, cloth.cover**6)
     else:
@@ -58,3 +59,16 @@ def recolour(
     detail = scene.detail * mix(np.ones_like(cloth.cover), grain, matte.alpha * cloth.cover)
     edited = replace(scene, picture=matte.composite(front), detail=detail)
     return edited, drawing.attention_in(frame, scene.mask.shape)
+
+
+def _with_trimmings(scene: Scene, dyed: np.ndarray) -> np.ndarray:
+    """What is small and pale, such as a stitch, a stud or a glint, takes little of the dye."""
+    cloth, side = scene.cloth, 2 * round(0.035 * scene.size) + 1
+    paler = cv2.morphologyEx(cloth.shading, cv2.MORPH_TOPHAT, np.ones((side, side)))
+    paler = np.minimum(paler, cloth.shading)
+    undyed = cloth.bare - 0.8 * (cloth.ground - luma(cloth.ground))
+    undyed += per_channel((luma(dyed) - luma(cloth.bare)).clip(0))
+    neutral = float(ramp(np.ptp(cloth.ground), 0.3, 0.15))  # else its own colour would show
+    tints = blur(cloth.bare, 0.8) - dye(cloth.ground, blur(cloth.shading, 0.8))
+    dyed = dyed + 0.35 * neutral * (tints - per_channel(luma(tints)))
+    return mix(dyed, undyed, neutral * ramp(paler, 0.2, 0.95) * ramp(scene.depth, 1, 4))

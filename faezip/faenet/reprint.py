@@ -11,6 +11,7 @@ from faezip.faenet.cloth import dye
 from faezip.faenet.drape import drape
 from faezip.faenet.features import swatch_frame
 from faezip.faenet.light import relit
+from faezip.faenet.motif import crisp
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Edit, Scene
 from faezip.faenet.seams import creases
@@ -33,7 +34,9 @@ def reprint(scene: Scene, swatch: Swatch, label: str, painter: Painter, z: torch
     flat = _on_chest(scene, swatch) if label == "graphic" else _all_over(scene, swatch, places)
     if label in ("solid", "graphic"):  # no print drowns them
         seams *= 0 if plain else 0.4
-    shading = relit(scene, shading, lines, swatch.tile.mean((0, 1)))
+    shading = relit(scene, shading, lines, np.quantile(swatch.tile[::4, ::4], 0.8, (0, 1)))
+    if label != "solid":  # dark cloth's sheen, or the fading of denim, would make an ink glow
+        shading = np.minimum(shading, 0.25 * np.tanh(shading.clip(0) / 0.25))
     front = dye(mix(swatch.ground, flat, printed), shading + seams)
     if plain:  # buttons, zips and tags stay
         front = mix(matte.front, front, scene.cloth.cover)
@@ -59,9 +62,6 @@ def _sharpened(tile: np.ndarray, side: int) -> np.ndarray:
     """Enlarged to `side` pixels if it has fewer, with edges that stay crisp and do not ring."""
     if (scale := side / len(tile)) < 1.2:
         return tile
-    three = cv2.resize(np.pad(tile, ((4, 4), (4, 4), (0, 0)), "wrap"), None, None, scale, scale, 2)
-    near = np.ones((2 * round(scale) + 1,) * 2)
-    sharp = three + 2 * (three - blur(three, 0.7 * scale))
-    edge = round(4 * scale)
-    inner = np.s_[edge : edge + side, edge : edge + side]
-    return sharp.clip(cv2.erode(three, near), cv2.dilate(three, near))[inner]
+    wrapped, edge = np.pad(tile, ((4, 4), (4, 4), (0, 0)), "wrap"), round(4 * scale)
+    large = cv2.resize(wrapped, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+    return crisp(large[edge : edge + side, edge : edge + side], scale)

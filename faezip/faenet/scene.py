@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from faezip.faenet.body import Body
+from faezip.faenet.body import Body, filled
 from faezip.faenet.cloth import Cloth, separate
+from faezip.faenet.finder import NECK, bounds
 from faezip.photo.arrays import signed_distance
-from faezip.photo.fringe import defringed
+from faezip.photo.fringe import defringed, unhung
 from faezip.photo.matte import Matte, matte
 
 
@@ -42,7 +43,19 @@ class Scene:
     @cached_property
     def dye_matte(self) -> Matte:
         """For laying another cloth over this one."""
-        return defringed(self.picture, self.matte, self.depth, self.printed_all_over)
+        ground = None if self.printed_all_over else self.cloth.lit
+        found = defringed(self.picture, self.matte, self.depth, ground)
+        return unhung(
+            self.picture, found, self.cloth.ground, self._hanger_zone(), self.pattern != "solid"
+        )
+
+    def _hanger_zone(self) -> np.ndarray:
+        """Between and above the neck points, or along the waistband of what has no neck."""
+        if self.neckline:
+            (left, _), (right, _) = self.body.points[NECK] + [[0.04], [-0.04]]
+            corners = np.array([[left, -1], [right, -1], [right, 0.2], [left, 0.2]])
+            return filled(self.body.axes.to_picture(corners), self.mask.shape) > 0
+        return np.arange(len(self.mask))[:, None] < bounds(self.mask)[0, 1] + 0.12 * self.size
 
     @cached_property
     def cloth(self) -> Cloth:

@@ -10,14 +10,13 @@ from faezip.faenet.attributes import COLOR, PATTERN
 from faezip.faenet.decision import DecisionModule
 from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.light import white_of
-from faezip.faenet.motif import Motif, strongest_wave
+from faezip.faenet.motif import LEAST_FIT, Motif, strongest_wave
 from faezip.faenet.painter import Drawing, Painter, Watcher
 from faezip.faenet.shade import trimmed
 from faezip.faenet.views import SIZE, View
 from faezip.photo.arrays import blur, length, mix, ramp, resized
 
 TILE = 0.36  # of the garment's size
-_LEAST_FIT = 0.5  # of a source's motif; below it, z names a design
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Loom:
 
     def borrowed(self, found: Motif, watch: Watcher | None) -> Swatch:
         """A source's own print, drawn from a noised sketch, or else the design most like it."""
-        if found.fit < _LEAST_FIT:
+        if found.fit < LEAST_FIT:
             label, z_pattern = self.decision.nearest("pattern", self.z[PATTERN])
             return _likened(self._design(label, z_pattern, watch), found)
         sketch = inks.on_ground(found, self.encoder.ground(self.z[COLOR]))
@@ -119,5 +118,5 @@ def _likened(swatch: Swatch, found: Motif) -> Swatch:
     across, down = np.abs(strongest_wave(swatch.tile))
     turned = (across > down) != (abs(found.repeats[1, 0]) > abs(found.repeats[1, 1]))
     repeats = max(found.cycles / max(np.hypot(across, down), 1), 1 / TILE)
-    tile = inks.in_ink_of(found.tile, swatch.tile, swatch.ground)
+    tile = inks.in_ink_of(found, swatch.tile, swatch.ground)
     return replace(swatch, tile=tile, repeats=repeats * np.roll(np.eye(2), int(turned), 0))

@@ -70,3 +70,9 @@ def test_a_z_outside_the_pools_finds_its_nearest():
     wanted = DECISION.pool("neckline", "high")[2]
     label, z = DECISION.nearest("neckline", wanted + 0.3)
     assert (label, z.tolist()) == ("high", wanted.tolist())
+
+
+def test_the_nearest_z_keeps_its_own_label_where_that_has_a_pool():
+    z = DECISION.pool("neckline", "v")[0]
+    assert DECISION.nearest("neckline", z, "hood")[0] == "hood"
+    assert DECISION.nearest("neckline", z, "other")[0] == "v"

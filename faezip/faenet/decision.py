@@ -71,12 +71,16 @@ class DecisionModule(Model):
             z[ATTRIBUTES.index(name)] = source.z[ATTRIBUTES.index(name)]
         return z
 
-    def nearest(self, attribute: str, z: torch.Tensor) -> tuple[str, torch.Tensor]:
-        """The target label and pooled z that are most like one projection `z`."""
+    def nearest(
+        self, attribute: str, z: torch.Tensor, own: str = "other"
+    ) -> tuple[str, torch.Tensor]:
+        """The label and pooled z most like one projection `z`: its `own`, if that has a pool."""
         pooled = [
             (label, row) for label in TARGETS[attribute] for row in self.pool(attribute, label)
         ]
-        return min(pooled, key=lambda pair: float(pair[1].dist(z)), default=("other", z))
+        return min(
+            pooled, key=lambda pair: (pair[0] != own, float(pair[1].dist(z))), default=(own, z)
+        )
 
 
 def _require_editable(photo: Reading, attribute: str) -> None:

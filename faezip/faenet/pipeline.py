@@ -19,7 +19,6 @@ from faezip.faenet.attributes import (
     ATTRIBUTES,
     COLOR,
     CUTS,
-    NECKLINE,
     TARGETS,
     checked_attribute,
     checked_target,
@@ -151,8 +150,9 @@ class FaeNetPipeline:
             donor = self.analyze(source)
         z = self.decision.by_source(garment.reading, donor.as_source, names)
         labels = {name: str(donor.as_source.labels[name]) for name in names}
-        if labels.get("neckline") == "other":  # the denoiser has learnt no such neck
-            labels["neckline"], z[NECKLINE] = self.decision.nearest("neckline", z[NECKLINE])
+        for name in labels.keys() & CUTS:  # between two shapes, the denoiser draws a blur of both
+            index = ATTRIBUTES.index(name)
+            labels[name], z[index] = self.decision.nearest(name, z[index], labels[name])
         exact = None
         if "color" in labels and "pattern" not in labels:
             z[COLOR], exact = shade.leaning(donor, self.encoder, self.decision)

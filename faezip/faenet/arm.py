@@ -72,6 +72,12 @@ class Arm:
         return np.array([self.join, self.shoulder, self.armpit, *inner])
 
     @property
+    def flank(self) -> np.ndarray:
+        """The polygon just inside the side seam, as far down as a sleeve can have dented it."""
+        seam = self.seam[:-4]
+        return np.concatenate([seam - [0.008, 0], seam[::-1] - [0.2, 0]])
+
+    @property
     def scale(self) -> float:
         """Of a sleeve that suits this armhole."""
         return float(np.clip((self.armpit - self.shoulder)[1] / 0.52, 0.85, 1.05))
@@ -101,8 +107,9 @@ def _side_seam(
     shows = inside[:, 0] & ~inside.all(1) & (rows < 0.93)
     shows &= np.convolve(np.pad(shows, 2, "edge"), np.ones(5), "valid") == 5  # a crotch is rounded
     shows &= np.abs(np.gradient(edge)) < 0.6 * (hem - armpit)[1] / len(rows) + 0.004
-    start = np.clip(edge[shows][0], -0.08, 0.05) if shows.any() else -0.015
-    found = np.interp(rows, [-1e-3, *rows[shows]], [start, *edge[shows]])
+    smooth = _smooth_course(rows, edge, shows)
+    shows &= np.abs(edge - smooth) < 0.02  # a dent is a stripe or a shadow, taken for background
+    found = smooth + np.interp(rows, [-1e-3, *rows[shows]], [0, *(edge - smooth)[shows]])
     line[:, 0] += np.convolve(np.pad(found + 0.006 * shows, 2, "edge"), np.full(5, 0.2), "valid")
     # Below the sleeve's reach, what stands out is a flared skirt.
     clear = line[:, 1] > 2 if long else (shows.cumsum() > 2) | (line[:, 1] > armpit[1] + 0.4)
@@ -110,3 +117,16 @@ def _side_seam(
         clear, np.where(inside.all(1), 0.6, np.maximum(edge - found, 0) + 0.02), 0
     )
     return line
+
+
+def _smooth_course(rows: np.ndarray, edge: np.ndarray, shows: np.ndarray) -> np.ndarray:
+    """A gentle curve through most of the `edge` that `shows`, and near the landmarks elsewhere."""
+    basis = np.column_stack([1 - rows, rows, 4 * rows * (1 - rows)])
+    prior, stiffness = np.array([-0.015, -0.015, 0]), np.diag([0.4, 0.1, 1.0])
+    course = np.full_like(rows, np.median(edge[shows]) if shows.any() else 0)
+    for _ in range(6):
+        weighted = basis.T * shows / (1 + ((edge - course) / 0.025) ** 2)
+        course = basis @ np.linalg.solve(
+            weighted @ basis + stiffness, weighted @ edge + stiffness @ prior
+        )
+    return course

@@ -29,12 +29,14 @@ class _Fit(NamedTuple):
     tall: float = 1.0  # its stretch
     rise: float = 0.05  # its height above the shoulders, as drawn
     sink: float = 0.0  # how far it settles onto them
+    squat: float = 0.62  # the least stretch, under the photo's edge
 
 
 _FITS = {
+    "round": _Fit(tall=1.05, sink=0.015),
     "v": _Fit(tall=1.08),
     "collar": _Fit(0.09, 0.225, 1.08, 0.1),
-    "high": _Fit(0.06, 0.205, 1.12, 0.19, 0.01),
+    "high": _Fit(0.06, 0.205, 1.2, 0.19, 0.01, 0.8),
     "hood": _Fit(0.11, 0.235, 0.95, 0.46, 0.05),
 }
 #: The polygon between the pins and above them, in which the outline is always the drawn one.
@@ -60,12 +62,14 @@ def new_neckline(
     free = filled(zone, shape) > 0
     mask = (scene.mask & ~free) | (filled(chest, shape) > 0) | (alpha > 0.5)
 
-    old_neck = rough_distance(filled(body.neckline(bulk), shape) > 0)
+    old_neck = rough_distance(filled(body.neckline(1.3 * bulk), shape) > 0)
     redrawn = ramp(old_neck, -0.05 * body.width, 0)
     if not scene.printed_all_over:  # a chest print stays, up to the new neckline
         redrawn *= mix(scene.cloth.cover, 1, ramp(old_neck, -2, 0))
     parts = blur(parts, 0.003 * body.width)
     redrawn = np.maximum(redrawn, ramp(parts, 0.3, 0.55))
+    if scene.printed_all_over:  # a print hides faint seams
+        shading *= 1.3
     cloth = partial(fabric.for_neck, parts=parts)
     edited = sewn(scene, mask, free | (mask != scene.mask), redrawn, shading, cloth)
     return replace(edited, neckline=label), drawing.attention_in(frame, shape)
@@ -92,7 +96,7 @@ def _axes(body: Body, pins: np.ndarray, fit: _Fit) -> Frame:
     left, right = body.axes.to_picture(pins + np.array([0, fit.sink]))
     across = (right - left) / np.ptp(NECK_PINS[:, 0])
     down, middle = fit.tall * np.array([-across[1], across[0]]), (left + right) / 2
-    down *= np.clip(0.88 * middle[1] / np.hypot(*down) / fit.rise, 0.62, 1)  # the room above
+    down *= np.clip(0.88 * middle[1] / np.hypot(*down) / fit.rise, fit.squat, 1)  # the room above
     return Frame.of(middle - NECK_PINS[0, 1] * down, across, down)
 
 

@@ -26,7 +26,8 @@ def sewn(
 
     New cloth goes where the outline grew and where `redrawn` (H, W) says so, under `shading`.
     """
-    size = scene.size
+    size, gaps = scene.size, _enclosed(mask, 0.01 * scene.size**2) & ~_enclosed(scene.mask, np.inf)
+    mask, free = mask | gaps, free | gaps
     near = ramp(rough_distance(free), -0.025 * size, -0.008 * size)
     soft = blur(mask.astype(np.float32), 0.002 * size + 0.5)
     mask = main_parts(np.where(near > 0, soft > 0.5, mask))
@@ -49,6 +50,15 @@ def sewn(
     )
     grain = 1 - blur(cv2.dilate(np.where(mask, redrawn, filled), np.ones((7, 7))), 2)
     return replace(scene, picture=picture.clip(0, 1), mask=mask, detail=scene.detail * grain)
+
+
+def _enclosed(mask: np.ndarray, area: float) -> np.ndarray:
+    """The holes in a boolean `mask` that are smaller than `area`."""
+    outside = np.pad(~mask, 1, constant_values=True).astype(np.uint8)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(outside, connectivity=4)
+    small = stats[:, cv2.CC_STAT_AREA] < area
+    small[[0, pieces[0, 0]]] = False
+    return small[pieces[1:-1, 1:-1]]
 
 
 def _in_its_light(scene: Scene, shading: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ def new_sleeves(
     scene: Scene, painter: Painter, pad: Sketchpad, z: torch.Tensor, old: str | None
 ) -> Edit:
     """One sleeve is drawn, and fitted to each armhole in turn. `old` is the sleeves' label now."""
-    shape, cloth = scene.mask.shape, _without_slits(scene)
+    shape, cloth = scene.mask.shape, _without_slits(scene) if old == "long" else scene.mask
     arms = [Arm.of(scene.body, side, cloth, old == "long") for side in (LEFT, RIGHT)]
     watch = pad.cutting(scene, [(arm.frame, arm.axes.to_picture(arm.beside)) for arm in arms])
     drawing = painter.draw(View.SLEEVE, z, views.no_context(), watch)
@@ -76,8 +76,16 @@ def new_sleeves(
         thin, near = _THIN * scene.body.width, rough_distance(mask != scene.mask)
         thick = rough_distance(rough_distance(mask) > thin) > -1.6 * thin
         mask &= added | thick | (near < -2.5 * thin)
+        flanks = np.maximum(*(arm.area(arm.flank, shape) for arm in arms))
+        mask |= flanks & (rough_distance(rough_distance(mask) > -2 * thin) > 2 * thin)
         slits = blur((scene.mask & ~cloth).astype(np.float32), 0.3 * thin) * (near > -2 * thin)
         redrawn = np.maximum(redrawn, ramp(slits, 0.02, 0.12))
+    elif old == "sleeveless" and drawn.cuff is not None:  # the old armholes' binding goes
+        yokes = np.maximum(*(arm.area(arm.yoke, shape) for arm in arms)).astype(np.float32)
+        binding = ramp(scene.depth / scene.body.width, 0.14, 0.1)
+        redrawn = np.maximum(
+            redrawn, binding * ramp(blur(yokes, 0.02 * scene.body.width), 0.2, 0.6)
+        )
     shading = sides[LEFT].shading + sides[RIGHT].shading
     edited = sewn(scene, mask, mask != scene.mask, redrawn, shading, fabric.carried_on)
     return edited, np.maximum(*(drawing.attention_in(arm.frame, shape) for arm in arms))
@@ -106,15 +114,17 @@ def _side(scene: Scene, arm: Arm, drawn: _Drawn, side: int, was_long: bool) -> _
     shading, alpha = cv2.split(frame.paste(np.dstack([drawn.shading, drawn.sleeve]), shape))
     # The sleeve lies behind the torso, which casts a thin shadow on it.
     torso = (scene.mask & ~beside) | yoke
-    sleeve = (alpha > 0.5) & beside
     lower = arm.area(arm.armpit + np.array([[-1, -0.1], [1, -0.1], [1, 3], [-1, 3]]), shape)
+    sleeve = (alpha > 0.5) & (beside | (lower & ~torso))
     edge = (torso & lower).astype(np.float32)
     contact = (0.7 * blur(edge, 0.006 * width) + 0.4 * blur(edge, 0.03 * width)) * blur(
         (~torso).astype(np.float32), 0.7
     )
-    redrawn = ramp(blur(beside.astype(np.float32), 0.012 * width), 0.1, 0.7) * (sleeve | ~lower)
+    redrawn = ramp(blur((beside | sleeve).astype(np.float32), 0.012 * width), 0.1, 0.7) * (
+        sleeve | ~lower
+    )
     redrawn *= ramp(blur(alpha, 0.02 * width), 0, 0.2)
-    return _Side(beside, yoke | sleeve, redrawn, (0.9 * shading - contact) * redrawn)
+    return _Side(beside, yoke | sleeve, redrawn, (1.1 * shading - contact) * redrawn)
 
 
 def _pose(arm: Arm, cuff: complex, side: int, shape: tuple[int, ...]) -> complex:

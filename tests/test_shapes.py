@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from faezip.faenet import views
-from faezip.faenet.body import filled
+from faezip.faenet.arm import Arm
+from faezip.faenet.body import RIGHT, filled
 from faezip.faenet.cloth import dye
 from faezip.faenet.denoiser import Denoiser
 from faezip.faenet.necks import drawn_neck
@@ -59,6 +60,14 @@ def test_the_shape_stays_when_the_denoiser_draws_the_garment_s_own(fae, shirt, t
     unedited.config = fae.denoiser.config
     result = replace(fae, denoiser=unedited).edit(shirt, **targets)
     assert fae.describe(result.image) == shirt.labels
+
+
+def test_a_side_seam_runs_past_a_dent(shirt):
+    body, mask = shirt.scene.body, shirt.scene.mask
+    clean = Arm.of(body, RIGHT, mask, long=True)
+    dent = clean.seam[24] + np.array([[-0.1, -0.1], [0.1, -0.1], [0.1, 0.1], [-0.1, 0.1]])
+    dented = Arm.of(body, RIGHT, mask & ~clean.area(dent, mask.shape), long=True)
+    assert np.abs(dented.seam - clean.seam).max() < 0.04
 
 
 def test_a_neck_of_the_first_layout_is_given_shoulders_and_reframed():

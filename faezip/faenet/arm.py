@@ -110,6 +110,9 @@ def _side_seam(
     smooth = _smooth_course(rows, edge, shows)
     shows &= np.abs(edge - smooth) < 0.02  # a dent is a stripe or a shadow, taken for background
     found = smooth + np.interp(rows, [-1e-3, *rows[shows]], [0, *(edge - smooth)[shows]])
+    if long:  # better to lose a sliver of the torso than to keep one of the sleeve
+        hidden = np.pad(~shows[:-5], (6, 11), "edge")
+        found -= 0.025 * np.convolve(hidden, np.full(13, 1 / 13), "valid")
     line[:, 0] += np.convolve(np.pad(found + 0.006 * shows, 2, "edge"), np.full(5, 0.2), "valid")
     # Below the sleeve's reach, what stands out is a flared skirt.
     clear = line[:, 1] > 2 if long else (shows.cumsum() > 2) | (line[:, 1] > armpit[1] + 0.4)

@@ -45,7 +45,9 @@ def backdrop(
         source = clear
     tone = spread(picture, source * np.where(odd, 0.05, 1), 0.05 * size)
     wanted = (hole > 0) & (new_depth < 3)
-    grain = quilt(picture - tone, wanted, source & ~odd, 0.2 * size)
+    busy = blur(luma(picture - tone) ** 2, 0.008 * size)
+    usual = busy <= 8 * np.median(busy[source][::5]) + 2e-5  # a mark on a wall must not repeat
+    grain = quilt(picture - tone, wanted, source & ~odd & usual, 0.2 * size)
     # The patches need not be as bright as the floor that they join.
     step = np.subtract(
         *(spread(grain, side, 0.025 * size) for side in (source * np.where(odd, 0.02, 1), wanted))
@@ -71,7 +73,10 @@ def _shadow(scene: Scene, floor: np.ndarray, outline: np.ndarray) -> np.ndarray:
 
     old, new = shapes(scene.mask)[ring], shapes(outline)
     ridge = (0.003 * len(old) + 1e-6) * np.eye(3)
-    weights = np.linalg.solve(old.T @ old + ridge, old.T @ shade[ring].clip(-0.3, 0.6))
+    seen, weights = shade[ring].clip(-0.3, 0.6), np.zeros(3)
+    for doubt in (1, 0.08, 0.08):  # cloth that the outline missed is no shadow
+        trusted = old.T / (1 + ((seen - old @ weights) / doubt) ** 2)
+        weights = np.linalg.solve(trusted @ old + ridge, trusted @ seen)
     cast = resized((new @ weights).astype(np.float32).clip(0, 0.45), outline.shape)
     # Cloth always darkens the line where it lies, except in a cut-out on white.
     contact = (

@@ -24,11 +24,11 @@ def carried_on(scene: Scene, hole: np.ndarray) -> np.ndarray:
     lit = source * plain * ramp(np.abs(folds(cloth.shading, scene.mask)), 0.4, 0.15) + 1e-6 * inner
     near, far = (spread(cloth.bare, lit, share * size) for share in (0.045, 0.2))
     tone = mix(far, near, ramp(rough_distance(source), -0.4 * size, 0))
-    creases = cloth.bare - spread(cloth.bare, inner, 0.025 * size)
+    creases = cloth.bare - spread(cloth.bare, inner, 0.032 * size)
     busy, calm = blur(luma(creases) ** 2, 0.01 * size + 1), source & (plain > 0.5)
     if calm.any():  # no pocket, seam, button or faint lettering
         usual = np.quantile(busy[calm][::7], 0.5 if scene.pattern == "solid" else 0.3)
-        calm &= busy <= 3.5 * usual + 1e-6
+        calm &= busy <= 4.5 * usual + 1e-6
     return tone + quilt(creases, hole, calm, 0.15 * size)
 
 

@@ -37,7 +37,7 @@ _FITS = {
     "v": _Fit(tall=1.08),
     "collar": _Fit(0.09, 0.225, 1.08, 0.1),
     "high": _Fit(0.06, 0.205, 1.2, 0.19, 0.01, 0.8),
-    "hood": _Fit(0.11, 0.235, 0.95, 0.46, 0.05),
+    "hood": _Fit(0.11, 0.235, 0.95, 0.46, 0.05, 0.76),
 }
 #: The polygon between the pins and above them, in which the outline is always the drawn one.
 _OPENING = np.array([NECK_PINS[0] - [0, 4], *NECK_PINS[:1], [0, 0.2], *NECK_PINS[1:], [0.2, -4]])

@@ -58,7 +58,7 @@ def _enclosed(mask: np.ndarray, area: float) -> np.ndarray:
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(outside, connectivity=4)
     small = stats[:, cv2.CC_STAT_AREA] < area
     small[[0, pieces[0, 0]]] = False
-    return small[pieces[1:-1, 1:-1]]
+    return small.take(pieces[1:-1, 1:-1].astype(int))
 
 
 def _in_its_light(scene: Scene, shading: np.ndarray) -> np.ndarray:

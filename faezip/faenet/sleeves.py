@@ -105,7 +105,7 @@ def _side(scene: Scene, arm: Arm, drawn: _Drawn, side: int, was_long: bool) -> _
         shading, notch = cv2.split(arm.frame.paste(np.dstack([drawn.shading, drawn.notch]), shape))
         cut = beside | (notch > 0.5)
         band = ramp(blur(notch, 0.03 * width), 0.01, 0.1)
-        return _Side(cut, yoke & ~cut, 0 * band, shading * band)
+        return _Side(cut, yoke & ~cut, 0 * band, 0.75 * shading * band)
 
     cuff = complex(*(drawn.cuff - SLEEVE_PINS[0]))
     if was_long and abs(cuff) < _LONG and (own := _shortened(scene, arm, drawn, beside, abs(cuff))):
@@ -124,7 +124,7 @@ def _side(scene: Scene, arm: Arm, drawn: _Drawn, side: int, was_long: bool) -> _
         sleeve | ~lower
     )
     redrawn *= ramp(blur(alpha, 0.02 * width), 0, 0.2)
-    return _Side(beside, yoke | sleeve, redrawn, (1.1 * shading - contact) * redrawn)
+    return _Side(beside, yoke | sleeve, redrawn, (0.85 * shading - contact) * redrawn)
 
 
 def _pose(arm: Arm, cuff: complex, side: int, shape: tuple[int, ...]) -> complex:

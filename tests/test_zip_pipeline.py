@@ -14,6 +14,7 @@ from faezip.zip import editing
 from faezip.zip.attribute_encoder import read_reference
 from faezip.zip.edit_generator import asymmetric, predict_noise, to_tensor
 from faezip.zip.editor import Editor
+from faezip.zip.tether import Tether
 from faezip.zip.text_encoder import directional_loss
 from faezip.zip.vocabulary import ATTRIBUTES, TRAITS
 
@@ -30,6 +31,12 @@ def glasses(zp, subject):
 
 def changed(result, before):
     return (np.asarray(result.image) != np.asarray(before)).any(-1)
+
+
+def sampled(zp, subject, *names, **options):
+    editors = [zp.editors[name] for name in names]
+    start = subject.inversion, Tether.of(editors, subject.mouth)
+    return editing.edit(zp.generator, zp.domain, *start, editors, None, **options)
 
 
 def reading(zp, image):
@@ -91,7 +98,7 @@ def test_the_edit_vanishes_with_the_generators_output(zp, subject, monkeypatch):
 
 
 def test_inversion_returns_the_latent_when_nothing_is_shifted(zp, subject):
-    latent, _ = editing.edit(zp.generator, zp.domain, subject.inversion, [], None)
+    latent, _ = sampled(zp, subject, "smile", strength=0)
     assert (latent - subject.sample).abs().mean() < 0.01
 
 
@@ -117,8 +124,7 @@ def test_the_fast_number_format_matches_the_saved_weights(zp, subject):
 
 def test_each_editor_begins_at_its_own_onset(zp, subject):
     def first_step(*names):
-        editors = [zp.editors[name] for name in names]
-        return editing.edit(zp.generator, zp.domain, subject.inversion, editors, None)[1][0]
+        return sampled(zp, subject, *names)[1][0]
 
     assert first_step("old").t < first_step("smile").t
     assert torch.equal(first_step("old", "smile").shift, first_step("smile").shift)

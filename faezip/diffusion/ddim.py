@@ -18,6 +18,7 @@ class Inversion(NamedTuple):
     corrections: Sequence[torch.Tensor]
     predictions: Sequence[torch.Tensor]  # the clean sample P_t, as each of those steps sees it
     noises: Sequence[torch.Tensor]  # and ε
+    path: Sequence[torch.Tensor]  # x after each of them
 
 
 def sample(
@@ -40,15 +41,14 @@ def invert(predict: Predictor, x: torch.Tensor, times: Sequence[float]) -> Inver
     With few steps, going up and coming down part ways. Each step's gap costs no extra call to
     measure, and sampling with the gaps returns `x` itself when the condition is unchanged.
     """
-    corrections, estimates = [], []
+    steps = []
     estimate = predict(x, times[-1])
     for t, t_next in pairwise(reversed(times)):
         noisier = noised(estimate, t_next)
         estimate = predict(noisier, t_next)
-        corrections.append(x - noised(estimate, t))
-        estimates.append(estimate)
+        steps.append((x - noised(estimate, t), *estimate, x))
         x = noisier
-    return Inversion(x, corrections[::-1], *zip(*estimates[::-1], strict=True))
+    return Inversion(x, *zip(*steps[::-1], strict=True))
 
 
 def guide(unconditional: torch.Tensor, conditional: torch.Tensor, scale: float) -> torch.Tensor:

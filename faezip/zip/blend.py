@@ -7,32 +7,48 @@ import numpy as np
 from PIL import Image
 
 from faezip.photo.arrays import blur, luma, mix, ramp, spread
-from faezip.zip.regions import BROWS, EYES, REGIONS, SKIN, TEETH, WHOLE, region_mask
-from faezip.zip.subject import Subject
+from faezip.photo.frame import pixel_centres
+from faezip.zip.regions import SKIN, WHOLE, free_mask
+from faezip.zip.subject import OVERHANG, Subject
+
+_FLAT = 2e-5  # a variance of the fine tones, below which there is no structure to compare
 
 
 def put_back(
     subject: Subject, unedited: np.ndarray, edited: np.ndarray, regions: Collection[str]
 ) -> tuple[Image.Image, Image.Image]:
     """The photo with the (size, size, 3) `edited` close-up in it, and the mask of what changed."""
-    change, redrawn = _wanted(edited - unedited, regions, subject.domain.faces)
-    picture = subject.workspace.picture
+    change, picture = _wanted(edited - unedited, regions), subject.workspace.picture
+    lost = 1 - _surviving(unedited, unedited + change)
 
     def pasted(close_up: np.ndarray) -> np.ndarray:
         return subject.place.paste(close_up, picture.shape, cv2.BORDER_REPLICATE)
 
-    # Where something new is drawn, the photo's own fine detail would show through as a ghost.
-    soft, new = pasted(unedited), pasted(redrawn).clip(0, 1)
+    # An edit that reaches the close-up's edge fades out beyond it.
+    beyond = np.abs(subject.place.to_frame(pixel_centres(picture.shape)) - 0.5).max(-1) - 0.5
+    reach = ramp(beyond, OVERHANG, 0)
+    soft, new = mix(picture, pasted(unedited), ramp(beyond, 0.01, 0)), pasted(lost).clip(0, 1) * reach
     detail = picture - soft
     detail -= blur(detail, subject.place.side / 60)
-    kept = 1 - 0.85 * new
-    change = pasted(change)
+    change = mix(0, pasted(change), reach)
     change += mix(
         0, _sharpening(soft + change, soft, picture, subject.place.side / len(edited)), new
     )
-    result = picture + change - mix(detail, 0, kept)
-    outline = np.zeros(kept.shape, bool)
-    return subject.workspace.put_back(result.clip(0, 1), kept, outline, outline)
+    result = picture + change - mix(0, detail, new)
+    outline = np.zeros(new.shape, bool)
+    return subject.workspace.put_back(result.clip(0, 1), 1 - new, outline, outline)
+
+
+def _surviving(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """(size, size): how much of the old fine structure is left, and so of the photo's own detail.
+
+    A painted lip keeps its creases. An erased frame leaves no ghost, nor does an eye behind glass.
+    """
+    sigma, (old, new) = len(before) / 90, (luma(before), luma(after))
+    light = (blur(new, 1) + 0.1) / (blur(old, 1) + 0.1)
+    old, new = old - blur(old, sigma), new - blur(new, sigma)
+    alike = (blur(old * new, sigma) + _FLAT) / (blur(old * old, sigma) + _FLAT)
+    return alike.clip(0, 1) * light.clip(0, 1)
 
 
 def _sharpening(drawn: np.ndarray, soft: np.ndarray, photo: np.ndarray, zoom: float) -> np.ndarray:
@@ -42,38 +58,22 @@ def _sharpening(drawn: np.ndarray, soft: np.ndarray, photo: np.ndarray, zoom: fl
     return gain * edges[..., None]
 
 
-def _wanted(
-    change: np.ndarray, regions: Collection[str], face: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The part of `change` that belongs to the edit, and the (size, size) map of what is new."""
+def _wanted(change: np.ndarray, regions: Collection[str]) -> np.ndarray:
+    """The part of `change` that belongs to the edit."""
     size = len(change)
-    allowed = np.max([region_mask(region, size).numpy() for region in regions], 0)
-    redraws = {part for region in regions for part in REGIONS[region].redraws}
-    if face:
-        inward = np.minimum(np.arange(size), np.arange(size)[::-1]) / size
-        allowed = allowed * ramp(np.minimum.outer(inward, inward), 0, 0.04)
+    allowed = np.max([free_mask(region, size).numpy() for region in regions], 0)
+    allowed = ramp(blur(allowed, size / 50), 0.02, 0.4)
     if WHOLE not in regions:
-        change = _trimmed(change, any(REGIONS[region].covers_skin for region in regions))
-    if all(REGIONS[region].keeps_brows for region in regions):
-        rim = ramp(np.arange(size) / size, 0.195, 0.235)  # a frame may darken their lower edge
-        change = mix(change, np.minimum(change, 0) * rim[:, None, None], BROWS.mask(size))
-    if TEETH not in redraws:
-        allowed = allowed * (1 - TEETH.mask(size))
-    amount = _amount(change)
-    change = change * (allowed * ramp(blur(amount, size / 50), 0.008, 0.025))[..., None]
-    redrawn = allowed * ramp(amount, 0.03, 0.1)
-    if EYES not in redraws:  # they stay, but take the new light
-        eyes = EYES.mask(size)
-        change, redrawn = mix(change, blur(change, size / 50), eyes), redrawn * (1 - eyes)
-    return change, redrawn
+        change = _trimmed(change)
+    return mix(0, change, allowed * ramp(blur(_amount(change), size / 50), 0.005, 0.015))
 
 
 def _amount(change: np.ndarray) -> np.ndarray:
     return blur(np.abs(change).mean(-1), len(change) / 100)
 
 
-def _trimmed(change: np.ndarray, covered: bool) -> np.ndarray:
+def _trimmed(change: np.ndarray) -> np.ndarray:
     """`change` less its broad drift in the colour of the forehead and cheeks."""
     skin = SKIN.mask(len(change))
-    bare = skin * ramp(_amount(change), 0.2, 0.08) if covered else skin
-    return change - skin[..., None] * spread(change, bare, len(change) / 28)
+    bare = skin * ramp(_amount(change), 0.12, 0.05)
+    return change - skin[..., None] * spread(change, bare, len(change) / 16)

@@ -64,6 +64,12 @@ def from_tensor(pictures: torch.Tensor) -> np.ndarray:
     return pictures[0].clamp(0, 1).movedim(0, -1).contiguous().cpu().numpy()
 
 
+def seeded_noise(generator: EditGenerator, count: int, seed: int) -> torch.Tensor:
+    """The same on every device."""
+    noise = torch.randn(count, *generator.shape, generator=torch.Generator().manual_seed(seed))
+    return noise.to(generator.device)
+
+
 def predict_noise(generator: EditGenerator, features: Features) -> torch.Tensor:
     return generator.up(generator.middle(features))
 

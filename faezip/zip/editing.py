@@ -2,16 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
 
 from faezip.diffusion import ddim
-from faezip.diffusion.schedule import Estimate
 from faezip.zip.attribute_encoder import read_reference
 from faezip.zip.domains import Domain
-from faezip.zip.edit_generator import EditGenerator, asymmetric, plain_estimate, predict_noise
+from faezip.zip.edit_generator import (
+    EditGenerator,
+    asymmetric,
+    plain_estimate,
+    predict_noise,
+    seeded_noise,
+)
 from faezip.zip.editor import Editor
+from faezip.zip.tether import Tether, Waypoint
 
 
 class Step(NamedTuple):
@@ -38,9 +45,11 @@ def edit(
     generator: EditGenerator,
     domain: Domain,
     inversion: ddim.Inversion,
+    tether: Tether,
     editors: Sequence[Editor],
     reference: torch.Tensor | None,
     strength: float = 1.0,
+    seed: int = 0,
     watch: Callable[[int, torch.Tensor], object] = lambda step, change: None,
 ) -> tuple[torch.Tensor, list[Step]]:
     """The edited samples, and the steps that made them. The editors' shifts of ε add up.
@@ -51,21 +60,21 @@ def edit(
         None if reference is None else read_reference(generator, reference, editor.region)
         for editor in editors
     ]
-    times = timeline(generator, domain)
+    x, noise = inversion.noise, seeded_noise(generator, 1, seed)
     steps: list[Step] = []
-
-    def predict(x: torch.Tensor, t: float) -> Estimate:
+    for (t, t_next), unedited, own_noise in zip(
+        pairwise(timeline(generator, domain)), waypoints(inversion), inversion.noises, strict=True
+    ):
         active = [
             (editor, h_reference)
             for editor, h_reference in zip(editors, seen, strict=True)
             if generator.time(domain.t_edit) <= t <= generator.time(editor.onset)
         ]
-        step = times.index(t)
-        unedited = Estimate(inversion.predictions[step], inversion.noises[step])
-        if not active:  # until the first shift, sampling retraces the inversion
-            return plain_estimate(generator, x, t) if steps else unedited
+        if not active and not steps:  # until the first shift, sampling retraces the inversion
+            x = unedited.end
+            continue
         features = generator.down(x, x.new_full((len(x),), t))
-        plain = predict_noise(generator, features) if steps else unedited.noise
+        plain = predict_noise(generator, features) if steps else own_noise
         shift = torch.zeros_like(x)
         for editor, h_reference in active:
             delta_h = domain.reference_weight * editor.head(features, h_reference)
@@ -73,9 +82,12 @@ def edit(
                 strength * editor.gain * editor.noise_shift(generator, features, plain, delta_h)
             )
         estimate = asymmetric(features, plain, plain + shift)
-        watch(len(steps), estimate.clean - unedited.clean)
-        steps.append(Step(t, plain.cpu(), shift.cpu()))
-        return estimate
+        if active:
+            watch(len(steps), tether.free * (estimate.clean - unedited.clean))
+            steps.append(Step(t, plain.cpu(), shift.cpu()))
+        x = tether.step(estimate, unedited, features.t, x.new_full((len(x),), t_next), noise)
+    return x, steps
 
-    *_, samples = ddim.sample(predict, inversion.noise, times, inversion.corrections)
-    return samples, steps
+
+def waypoints(inversion: ddim.Inversion) -> list[Waypoint]:
+    return list(map(Waypoint, inversion.predictions, inversion.corrections, inversion.path))

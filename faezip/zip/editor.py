@@ -19,7 +19,7 @@ from faezip.zip.regions import REGIONS, region_mask
 
 FORMAT = 1
 _LEAST_ONSET = 0.55  # above every domain's t_edit, so that some step is edited
-_SETTINGS = ("attribute", "generator", "region", "channels", "size", "gain", "onset")
+_SETTINGS = ("attribute", "generator", "region", "channels", "size", "gain", "onset", "grain")
 
 
 def file_name(attribute: str) -> str:
@@ -39,6 +39,7 @@ class Editor(Model):
         size: int,
         gain: float = 1.0,
         onset: float = 1.0,
+        grain: float = 0.0,
     ) -> None:
         super().__init__()
         if region not in REGIONS or not isinstance(attribute, str):
@@ -48,6 +49,7 @@ class Editor(Model):
         self.attribute, self.generator, self.region = attribute, generator, region
         self.gain = float(gain)  # multiplies the strength of an edit
         self.onset = float(onset)  # Δh is applied below this fraction of T
+        self.grain = float(grain)  # the size of the new noise that replaces the inversion's
         self.head = Head(channels, size)
 
     def noise_shift(

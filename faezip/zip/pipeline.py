@@ -26,6 +26,7 @@ from faezip.zip.face_generator import FaceGenerator
 from faezip.zip.noise_pictures import noise_sheet
 from faezip.zip.prompt import UnknownWords, understand
 from faezip.zip.subject import Subject
+from faezip.zip.tether import Tether
 from faezip.zip.text_encoder import TextImageModel
 from faezip.zip.visual_generator import FacePainter, TextToImage, VisualGenerator
 from faezip.zip.vocabulary import ATTRIBUTES, phrase
@@ -152,6 +153,7 @@ class ZipPipeline:
         is shown small pictures of the edit under way, and abandons it by raising.
         """
         check_seed(seed)
+        seed = int(seed) % 2**63
         if not isinstance(strength, Real) or not 0 <= float(strength) <= MAX_STRENGTH:
             raise FaezipError(f"The strength must be from 0 to {MAX_STRENGTH:g}, not {strength!r}.")
         chosen = self.understand(text, editors)
@@ -169,8 +171,9 @@ class ZipPipeline:
             if preview and step in _PREVIEWED:
                 preview(shown_in(subject.miniature, subject.sample + change)[0])
 
+        start = subject.inversion, Tether.of(chosen, subject.mouth)
         edited, steps = editing.edit(
-            self.generator, self.domain, subject.inversion, chosen, sample, strength, watch
+            self.generator, self.domain, *start, chosen, sample, strength, seed, watch
         )
         image, mask = shown_in(subject, edited)
         return ZipResult(image, mask, picture and picture.copy(), names, steps, subject.close_up)
@@ -180,13 +183,13 @@ class ZipPipeline:
     ) -> _Reference | None:
         if photo is None:
             _, target = self.domain.prompts(" and ".join(map(phrase, names)))
-            return self._drawn(self.visual_generator, target, int(seed))
+            return self._drawn(self.visual_generator, target, seed)
         with blaming("reference"):
             subject = self.analyze(photo)
         return _Reference(subject.sample, to_image(subject.close_up))
 
     def _draw(self, painter: VisualGenerator, prompt: str, seed: int) -> _Reference | None:
-        if (sample := painter.draw(prompt, seed % 2**63)) is None:
+        if (sample := painter.draw(prompt, seed)) is None:
             return None
         return _Reference(sample, to_image(from_tensor(self.generator.decode(sample))))
 

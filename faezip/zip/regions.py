@@ -18,6 +18,10 @@ class Box(NamedTuple):
     aside: float = 0.0
     softness: float = 0.07
 
+    def grown(self, by: float) -> "Box":
+        top, bottom, half_width, *rest = self
+        return Box(top - by, bottom + by, half_width + by, *rest)
+
     def mask(self, size: int) -> np.ndarray:
         """(size, size): 1 inside, falling softly to 0 around it."""
         places = (np.arange(size) + 0.5) / size
@@ -30,36 +34,67 @@ class Box(NamedTuple):
 
 class Region(NamedTuple):
     boxes: tuple[Box, ...]
-    redraws: tuple[Box, ...] = ()  # of EYES and TEETH, which otherwise stay the person's own
-    covers_skin: bool = False  # with something that is not skin
-    keeps_brows: bool = False  # which a reference's own would otherwise replace
+    spares: tuple[Box, ...] = ()  # parts of them that stay the person's own
+    keeps_tone: bool = True  # of the forehead and cheeks
+    overhangs: bool = False  # the close-up's edge, as a beard that is shaved off may
+    keeps_mouth: bool = False  # wherever `find_mouths` sees it
 
 
 EYES = Box(0.29, 0.345, 0.06, aside=0.175, softness=0.02)
-BROWS = Box(0.06, 0.255, 0.15, aside=0.19, softness=0.025)
-TEETH = Box(0.68, 0.76, 0.125, softness=0.03)
 SKIN = Box(-0.4, 0.58, 0.7)  # the face above the mouth
+_IRISES = Box(0.305, 0.335, 0.03, aside=0.175, softness=0.02)
+_BROWS = Box(0.0, 0.2, 0.4, softness=0.04)
+_NOSE = Box(0.47, 0.7, 0.09, softness=0.04)
+_CHEEKS, _FOREHEAD = Box(0.47, 0.56, 0.07, 0.21, 0.04), Box(0.02, 0.15, 0.16, softness=0.05)
 _BAND, _MOUTH, _FACE = Box(0.16, 0.51, 0.43), Box(0.52, 0.95, 0.30), Box(0.0, 0.97, 0.40)
+_JAW = Box(0.50, 1.06, 0.40)
+_MARGIN = 0.04  # around a region, in which the generator may join the edit to the photo
 
 WHOLE = "whole"
 REGIONS = {
-    "eyes": Region((_BAND,), (EYES,), covers_skin=True),
-    "frames": Region((_BAND,), covers_skin=True, keeps_brows=True),
-    "mouth": Region((_MOUTH,), (TEETH,)),
-    "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.82, 0.18)), (TEETH,)),
-    "lip": Region((Box(0.54, 0.77, 0.22),), covers_skin=True),
-    "chin": Region((Box(0.54, 1.0, 0.32),), covers_skin=True),
-    "jaw": Region((Box(0.50, 1.02, 0.40),), covers_skin=True),
-    "face": Region((_FACE,)),
-    "face and lips": Region((_FACE,), (TEETH,)),
-    WHOLE: Region((Box(-1, 2, 1.5),), (EYES, TEETH)),
+    "eyes": Region((_BAND,), (_NOSE,), keeps_tone=False),
+    "frames": Region((_BAND,), (EYES, _BROWS, _NOSE, _CHEEKS)),
+    "mouth": Region((_MOUTH,)),
+    "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.82, 0.18)), (_IRISES,)),
+    "lip": Region((Box(0.54, 0.77, 0.22),), keeps_mouth=True),
+    "chin": Region((Box(0.55, 1.0, 0.39),), keeps_mouth=True),
+    "jaw": Region((_JAW,), overhangs=True),
+    "face": Region((_FACE,), (EYES,), keeps_mouth=True),
+    "face and lips": Region((_FACE, _JAW), (_IRISES,), overhangs=True),
+    WHOLE: Region((Box(-1, 2, 1.5),), keeps_tone=False, overhangs=True),
 }
 
 
 @cache
 def region_mask(region: str, size: int, device: torch.device | str = "cpu") -> torch.Tensor:
+    """(size, size): where Δh acts."""
     mask = np.max([box.mask(size) for box in REGIONS[region].boxes], 0)
     return torch.from_numpy(mask).to(device)
+
+
+@cache
+def free_mask(region: str, size: int, device: torch.device | str = "cpu") -> torch.Tensor:
+    """(size, size): where the picture may change."""
+    mask = np.max([box.grown(_MARGIN).mask(size) for box in REGIONS[region].boxes], 0)
+    for box in REGIONS[region].spares:
+        mask *= 1 - box.mask(size)
+    if not REGIONS[region].overhangs:
+        mask *= _inner_mask(size)
+    return torch.from_numpy(mask).to(device)
+
+
+@cache
+def skin_masks(size: int, device: torch.device | str = "cpu") -> torch.Tensor:
+    """(3, size, size): the forehead and each cheek."""
+    left, cheeks = np.arange(size) < size / 2, _CHEEKS.mask(size)
+    masks = np.stack([_FOREHEAD.mask(size), cheeks * left, cheeks * ~left])
+    return torch.from_numpy(masks).to(device)
+
+
+def _inner_mask(size: int) -> np.ndarray:
+    """(size, size): 0 along the edge, where a close-up meets the rest of its photo."""
+    inward = np.minimum(np.arange(size), np.arange(size)[::-1]) / size
+    return ramp(np.minimum.outer(inward, inward), 0, 0.03)
 
 
 def excerpt(references: torch.Tensor, region: str) -> torch.Tensor:

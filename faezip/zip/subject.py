@@ -17,8 +17,10 @@ from faezip.photo.workspace import Workspace
 from faezip.zip import editing
 from faezip.zip.domains import Domain
 from faezip.zip.edit_generator import EditGenerator, from_tensor, to_tensor
+from faezip.zip.mouth import find_mouths
 
-_WORKING_SIZE = 640
+OVERHANG = 0.06  # how far past the generator's crop an edit may reach, in its sides
+_WORKING_SIZE = 700
 _PREVIEW_SIZE = 512
 
 
@@ -50,7 +52,7 @@ class Subject:
 
     def prepare(self) -> None:
         """Compute the slow parts now."""
-        _ = self.inversion, self.unedited, self.miniature
+        _ = self.inversion, self.mouth, self.unedited, self.miniature
 
     @cached_property
     def miniature(self) -> "Subject":
@@ -62,6 +64,7 @@ class Subject:
     @cached_property
     def workspace(self) -> Workspace:
         corners = self._crop.corners
+        corners = corners + 2 * OVERHANG * (corners - corners.mean(0))
         return Workspace.of(self.image, np.stack([corners.min(0), corners.max(0)]), _WORKING_SIZE)
 
     @cached_property
@@ -85,6 +88,10 @@ class Subject:
     @cached_property
     def inversion(self) -> Inversion:
         return editing.invert(self.generator, self.domain, self.sample)
+
+    @cached_property
+    def mouth(self) -> torch.Tensor:
+        return find_mouths(self.generator, self.sample)
 
     @cached_property
     def unedited(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from faezip.diffusion.layers import broad
 from faezip.diffusion.schedule import Estimate, from_velocity, times
 from faezip.errors import FaezipError
 from faezip.precision import autocast
-from faezip.zip.edit_generator import EditGenerator
+from faezip.zip.edit_generator import seeded_noise
 from faezip.zip.face_generator import FaceGenerator
 from faezip.zip.prompt import UnknownWords
 from faezip.zip.text_encoder import read_prompt
@@ -96,9 +96,3 @@ def draw_latents(
     noise = noise + 0.25 * broad(noise) - 0.7 * noise.mean((2, 3), keepdim=True)
     *_, latents = ddim.sample(predict, noise, list(map(generator.time, times(steps))))
     return latents
-
-
-def seeded_noise(generator: EditGenerator, count: int, seed: int) -> torch.Tensor:
-    """The same on every device."""
-    noise = torch.randn(count, *generator.shape, generator=torch.Generator().manual_seed(seed))
-    return noise.to(generator.device)

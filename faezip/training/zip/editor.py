@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from faezip.diffusion.schedule import Estimate, levels, noised
+from faezip.diffusion.schedule import Estimate, levels
 from faezip.training.loop import Batch, Recipe, descend
 from faezip.training.optimisers import Optimiser, Sgd
 from faezip.training.zip.guidance import Guidance
@@ -15,6 +15,8 @@ from faezip.zip.attribute_encoder import read_reference
 from faezip.zip.domains import Domain
 from faezip.zip.edit_generator import EditGenerator, asymmetric, predict_noise
 from faezip.zip.editor import Editor
+from faezip.zip.mouth import find_mouths
+from faezip.zip.tether import Tether, Waypoint
 from faezip.zip.text_encoder import TextImageModel, directional_loss
 from faezip.zip.vocabulary import phrase
 
@@ -36,28 +38,30 @@ class _Edits:
     """A batch of edits under way, each at its own step. A finished one gives way to a new one."""
 
     def __init__(
-        self, generator: EditGenerator, domain: Domain, lesson: Lesson, region: str
+        self, generator: EditGenerator, domain: Domain, lesson: Lesson, editor: Editor
     ) -> None:
-        self.generator, device = generator, generator.device
+        self.generator, self.editor, device = generator, editor, generator.device
         self.times = torch.tensor(editing.timeline(generator, domain), device=device)
         self.length = int((self.times[:-1] >= generator.time(domain.t_edit)).sum())
-        paths = [self._unedited(domain, part) for part in lesson.sources.split(4 * domain.batch)]
-        self.noise, self.corrections, self.plain = map(torch.cat, zip(*paths, strict=True))
+        parts = [self._unedited(domain, part) for part in lesson.sources.split(4 * domain.batch)]
+        self.noise, self.mouths, *self.paths = map(torch.cat, zip(*parts, strict=True))
         self.seen = None
         if lesson.references is not None:
-            parts = lesson.references.split(4 * domain.batch)
-            self.seen = torch.cat([read_reference(generator, part, region) for part in parts])
+            shown = lesson.references.split(4 * domain.batch)
+            self.seen = torch.cat([read_reference(generator, x, editor.region) for x in shown])
         self.x = self.noise.new_zeros(domain.batch, *generator.shape)
+        self.own = torch.ones_like(self.x[:, :1])
         slots = torch.arange(domain.batch, device=device)
         self.source, self.reference, self.given = 0 * slots, 0 * slots, slots >= 0
         self.step, self.end = 0 * slots + self.length, slots % self.length + 1  # staggered at first
         self.started = False
 
     def _unedited(self, domain: Domain, samples: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """x_T, and at each edited step the correction and the plain P_t, with the batch first."""
+        """x_T, the mouths, and each part of the edited steps' waypoints, with the batch first."""
         inversion = editing.invert(self.generator, domain, samples)
-        parts = (inversion.corrections[: self.length], inversion.predictions[: self.length])
-        return inversion.noise, *(torch.stack(list(part), 1) for part in parts)
+        parts = zip(*editing.waypoints(inversion)[: self.length], strict=True)
+        mouths = find_mouths(self.generator, samples)
+        return inversion.noise, mouths, *(torch.stack(part, 1) for part in parts)
 
     def batch(self, _: np.random.Generator) -> Batch:
         new = self.step >= self.end
@@ -67,10 +71,14 @@ class _Edits:
         self.source = self.source.where(~new, torch.randint_like(self.source, len(self.noise)))
         self.x = self.x.where(~new.view(-1, 1, 1, 1), self.noise[self.source])
         self.given = self.given.where(~new, torch.rand_like(new.float()) > _REFERENCE_DROPOUT)
+        self.unedited = Waypoint(*(part[self.source, self.step] for part in self.paths))
+        self.tether = Tether.of([self.editor], self.mouths[self.source])
+        self.tether.own = self.own.masked_fill(new.view(-1, 1, 1, 1), 1)
         batch = {
             "x": self.x,
             "t": self.times[self.step],
-            "plain": self.plain[self.source, self.step],
+            "plain": self.unedited.clean,
+            "free": self.tether.free,
             "source": self.source,
             "given": self.given.view(-1, 1, 1, 1).float(),
         }
@@ -80,10 +88,11 @@ class _Edits:
             batch["reference"] = self.seen[self.reference]
         return batch
 
+    @torch.no_grad()
     def advance(self, estimate: Estimate) -> None:
-        x = noised(estimate, self.times[self.step + 1]).detach()
-        self.x = x + self.corrections[self.source, self.step]
-        self.step = self.step + 1
+        times = self.times[self.step], self.times[self.step + 1]
+        self.x = self.tether.step(estimate, self.unedited, *times, torch.randn_like(self.x))
+        self.own, self.step = self.tether.own, self.step + 1
 
 
 def train_editor(
@@ -97,7 +106,7 @@ def train_editor(
 ) -> list[float]:
     below = int(min(editor.onset / domain.t_start, 1) * domain.steps)  # steps from the onset on
     domain = replace(domain, t_start=domain.t_start * below / domain.steps, steps=below)
-    edits = _Edits(generator, domain, lesson, editor.region)
+    edits = _Edits(generator, domain, lesson, editor)
     with torch.no_grad():
         texts = lesson.text_encoder.embed_texts(domain.prompts(phrase(editor.attribute)))
     text_change = (texts[1] - texts[0])[None]
@@ -110,14 +119,16 @@ def train_editor(
             before = lesson.text_encoder.embed_images(batch["plain"])
         delta_h = domain.reference_weight * editor.head(features, reference, given)
         shift = editor.noise_shift(generator, features, plain, delta_h)
+        edits.advance(asymmetric(features, plain, plain + shift))
+        shift = shift * batch["free"]  # the rest is undone
         estimate = asymmetric(features, plain, plain + shift)
-        edits.advance(estimate)
 
         image_change = lesson.text_encoder.embed_images(estimate.clean) - before
         total = domain.clip_weight * directional_loss(image_change, text_change)
         total = total + domain.recon_weight * (estimate.clean - batch["plain"]).abs().mean()
         if lesson.guidance:
             wanted = lesson.guidance.shift(features, batch["source"], reference, given)
+            wanted = wanted * batch["free"]
             signal, _ = levels(batch["t"])  # ε over this is the velocity, which weighs steps evenly
             error = ((shift - wanted) / signal).square().mean() / (wanted / signal).square().mean()
             short = lesson.guidance.shortfall(batch["plain"], estimate.clean)

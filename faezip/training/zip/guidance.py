@@ -22,11 +22,13 @@ from faezip.zip.text_encoder import FaceTextImage
 from faezip.zip.vocabulary import ATTRIBUTES, TRAIT_OF_TERM, TRAITS, caption
 
 _WEIGHT = DOMAINS["faces"].reference_weight
+_SETTLED = 0.8  # the t
 _DOUBT = 0.1  # the -log of the probability that counts as seen
 
 
 class Push(NamedTuple):
     gain: float = 1.2
+    late: float = 1.0  # the share of it that is left once the shapes are settled
     away: float = 1.0  # how far to push from the face's own label too; this part never levels off
     shown: float = 0.0  # how much of the reference to follow
     outline: float = 1.0  # how much of its broad tones, such as its hair and light, to leave out
@@ -34,6 +36,7 @@ class Push(NamedTuple):
     hold: float = 0.0  # how far to push towards the face's own eyewear and mouth, to keep them
     onset: float = 0.75  # the editor's: from higher it moves shapes, from lower only textures
     boost: float = 1.15  # the editor's gain: a head that averages over faces falls short
+    grain: float = 1.1  # the editor's: above 1 it draws texture
     insist: float = 1.0  # the weight of `Guidance.shortfall`
     assumed: Mapping[str, str] = {}  # traits that are held at these labels, not at the face's own
     also: Mapping[str, str] = {}  # labels that come with the attribute
@@ -42,24 +45,26 @@ class Push(NamedTuple):
 
 _MALE, _SHARP = {"gender": "male"}, {"focus": "sharp"}
 PUSHES = {
-    "smile": Push(1.0, onset=0.85, insist=2, unlike={"mouth": "open"}),
-    "glasses": Push(1.0, 0.3, shown=1.1, outline=0.9, level=0.4),
-    "old": Push(2.6, level=0.4, hold=0.3, onset=0.65, boost=0.95, also=_SHARP),
-    "makeup": Push(1.6, hold=0.3, assumed={"gender": "female"}),
+    "smile": Push(
+        1.2, 0.6, 0.5, onset=0.85, grain=1.15, boost=1.05, also=_SHARP, unlike={"mouth": "open"}
+    ),
+    "glasses": Push(1.0, away=0.3, shown=1.1, outline=0.9, level=0.4),
+    "old": Push(2.4, 0.6, hold=0.3, boost=1.05, also=_SHARP),
+    "makeup": Push(1.5, 0.6, hold=0.3, grain=0, boost=1.05, assumed={"gender": "female"}),
     "beard": Push(
-        1.7, shown=0.15, outline=0, hold=0.15, onset=0.65, also=_SHARP,
-        assumed=_MALE, unlike={"beard": "moustache"},
+        2.8, 0.35, shown=0.1, outline=0, hold=0.2, onset=0.85, grain=1.22,
+        assumed=_MALE | {"age": "young"}, unlike={"beard": "moustache"},
     ),
     "woman": Push(
-        1.7, 0.7, level=0.2, hold=0.25, onset=0.85, also={"beard": "none", "makeup": "eyes"}
+        1.8, 0.6, 0.7, hold=0.25, onset=0.85, boost=1.05, also={"beard": "none", "makeup": "eyes"}
     ),
-    "sunglasses": Push(1.05, 0.5, shown=0.4, onset=0.85),
-    "man": Push(1.3, level=0.3, hold=0.15, also={"beard": "stubble", "makeup": "none"}),
-    "neutral expression": Push(onset=0.85),
-    "no glasses": Push(1.5, onset=0.85),
-    "moustache": Push(1.3, 0.7, shown=0.25, hold=0.15, assumed=_MALE),
-    "clean-shaven": Push(2.8, hold=0.2, onset=0.85),
-    "young": Push(2.6, level=0.3, hold=0.2),
+    "sunglasses": Push(1.0, away=0.5, shown=1.0, outline=0.6, onset=0.85, also=_SHARP),
+    "man": Push(1.3, 0.7, hold=0.2, boost=1.05, also={"beard": "stubble", "makeup": "none"}),
+    "neutral expression": Push(1.0, 0.6, onset=0.85, boost=1.05, also=_SHARP),
+    "no glasses": Push(1.4, 0.7, onset=0.85, boost=1.05, also=_SHARP),
+    "moustache": Push(1.5, 0.5, 0.7, shown=0.15, hold=0.2, grain=1.22, assumed=_MALE),
+    "clean-shaven": Push(2.4, 0.7, hold=0.35, onset=0.85),
+    "young": Push(2.8, 0.6, hold=0.3, grain=1.15),
 }  # fmt: skip
 
 
@@ -74,7 +79,7 @@ class Guidance:
         self.push = push = PUSHES.get(self.attribute, Push())
         known = ATTRIBUTES[self.attribute]
         device, captions = self.generator.device, _captions(self.reader, self.sources).cpu()
-        self.target = caption({known.trait: known.label, **push.also})
+        self.target = caption({known.trait: known.label}) + caption(push.also)
         self.mask = region_mask(known.region, LATENT_SIZE, device)
         own = captions * _terms_of(known.trait, *push.also)
         kept = ~_terms_of(known.trait, *push.also, *push.assumed)
@@ -101,7 +106,8 @@ class Guidance:
                 seen = _WEIGHT * unet.reference(features, reference)
             alike = predict_noise(self.generator, features.shifted(towards + seen))
             shift = shift + self.push.shown * given * _fine(alike - good, self.push.outline)
-        return self.push.gain * shift * self.mask
+        share = torch.where(features.t > _SETTLED, 1, self.push.late).view(-1, 1, 1, 1)
+        return self.push.gain * share * shift * self.mask
 
     def shortfall(self, before: torch.Tensor, after: torch.Tensor) -> torch.Tensor:
         """(B,): how far the text-image model is from seeing the attribute, and the rest unchanged.

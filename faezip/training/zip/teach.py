@@ -14,7 +14,7 @@ from faezip.errors import FaezipError, blaming, check_seed
 from faezip.photo.files import Photo
 from faezip.training.zip.editor import Lesson, train_editor
 from faezip.training.zip.guidance import Guidance
-from faezip.zip.edit_generator import plain_estimate
+from faezip.zip.edit_generator import plain_estimate, seeded_noise
 from faezip.zip.editing import timeline
 from faezip.zip.editor import Editor
 from faezip.zip.face_generator import FaceGenerator
@@ -22,7 +22,7 @@ from faezip.zip.pipeline import ZipPipeline
 from faezip.zip.prompt import UnknownWords, understand, words
 from faezip.zip.regions import WHOLE
 from faezip.zip.text_encoder import FaceTextImage, TextImageModel
-from faezip.zip.visual_generator import draw_latents, seeded_noise
+from faezip.zip.visual_generator import draw_latents
 from faezip.zip.vocabulary import ATTRIBUTES, caption, phrase
 
 _DECODED_BATCH = 2  # CLIP needs pictures, and a gradient through the VAE is slow and large
@@ -110,8 +110,8 @@ def prepare(
     if known and isinstance(generator, FaceGenerator) and isinstance(text_encoder, FaceTextImage):
         guidance = Guidance(generator, text_encoder, attribute, sources)
     torch.manual_seed(seed)
-    gain, onset = (guidance.push.boost, guidance.push.onset) if guidance else (1.0, 1.0)
-    editor = Editor(attribute, generator.fingerprint, region, channels, size, gain, onset)
+    manner = (guidance.push.boost, guidance.push.onset, guidance.push.grain) if guidance else ()
+    editor = Editor(attribute, generator.fingerprint, region, channels, size, *manner)
     editor.to(generator.device)
     if guidance:
         guidance.prime(editor)

@@ -15,8 +15,10 @@ from faezip.zip import editing
 from faezip.zip.domains import DOMAINS
 from faezip.zip.edit_generator import to_tensor
 from faezip.zip.editor import Editor
+from faezip.zip.mouth import find_mouths
 from faezip.zip.pixel_generator import PixelGenerator
 from faezip.zip.regions import WHOLE
+from faezip.zip.tether import Tether
 
 MODEL = "google/ddpm-cifar10-32"
 PHOTOS = ("faces/astronaut.jpg", "green-polo.jpg", "trousers.jpg")
@@ -46,10 +48,10 @@ def _edited(unet: diffusers.UNet2DModel, pictures: torch.Tensor) -> torch.Tensor
     generator, domain = PixelGenerator(unet, diffusers.DDPMScheduler()), DOMAINS["celebahq"]
     editor = Editor("mix", generator.fingerprint, WHOLE, channels=256, size=4)
     samples = generator.encode(pictures)[:, None]
-    edits = [
-        editing.edit(generator, domain, editing.invert(generator, domain, x), [editor], other)[0]
-        for x, other in zip(samples, samples.roll(1, 0), strict=True)
-    ]
+    edits = []
+    for x, other in zip(samples, samples.roll(1, 0), strict=True):
+        start = editing.invert(generator, domain, x), Tether.of([editor], find_mouths(generator, x))
+        edits.append(editing.edit(generator, domain, *start, [editor], other)[0])
     return generator.decode(torch.cat(edits))
 
 

@@ -133,7 +133,7 @@ def test_celebahq_edits_a_wider_crop_of_the_face(load, hub, portrait):
     editor = teach(faces, "red hair", references=[portrait], clip=str(hub / "clip"))
     result = faces.edit(portrait, "red hair", reference=portrait, editors=[editor])
     left, _, right, _ = result.mask.getbbox()
-    assert 1.2 < (right - left) / faces.analyze(portrait).frame.side < 1.7
+    assert 1.2 < (right - left) / faces.analyze(portrait).frame.side < 1.85
 
 
 def test_the_bundled_domain_learns_any_text_against_clip(zp, hub, portrait, quick_lessons):

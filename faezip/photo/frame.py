@@ -85,8 +85,11 @@ class Frame:
 
     def tile(self, close_up: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """`close_up` repeated from this frame over a whole picture of `shape`."""
-        places = cv2.transform(pixel_centres(shape), cv2.invertAffineTransform(self.matrix))
-        return tiled(close_up, places, self.side)
+        return tiled(close_up, self.places(shape), self.side)
+
+    def places(self, shape: tuple[int, ...]) -> np.ndarray:
+        """(H, W, 2): `to_frame` of every pixel of a picture of `shape`."""
+        return cv2.transform(pixel_centres(shape), cv2.invertAffineTransform(self.matrix))
 
 
 def pixel_centres(shape: tuple[int, ...]) -> np.ndarray:

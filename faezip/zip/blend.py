@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from faezip.photo.arrays import blur, luma, mix, ramp, spread
-from faezip.photo.frame import pixel_centres
-from faezip.zip.regions import SKIN, WHOLE, free_mask
+from faezip.photo.arrays import blur, luma, mix, per_channel, ramp, spread
+from faezip.photo.frame import Frame
+from faezip.zip.regions import REGIONS, SKIN, WHOLE, free_mask
 from faezip.zip.subject import OVERHANG, Subject
 
+_HAIR = 5.5  # times the grain
 _FLAT = 2e-5  # a variance of the fine tones, below which there is no structure to compare
 
 
@@ -25,16 +26,24 @@ def put_back(
         return subject.place.paste(close_up, picture.shape, cv2.BORDER_REPLICATE)
 
     # An edit that reaches the close-up's edge fades out beyond it.
-    beyond = np.abs(subject.place.to_frame(pixel_centres(picture.shape)) - 0.5).max(-1) - 0.5
+    beyond = np.maximum(*cv2.split(np.abs(subject.place.places(picture.shape) - 0.5))) - 0.5
     reach = ramp(beyond, OVERHANG, 0)
-    soft, new = mix(picture, pasted(unedited), ramp(beyond, 0.01, 0)), pasted(lost).clip(0, 1) * reach
+    soft, new = (
+        mix(picture, pasted(unedited), ramp(beyond, 0.01, 0)),
+        pasted(lost).clip(0, 1) * reach,
+    )
     detail = picture - soft
     detail -= blur(detail, subject.place.side / 60)
     change = mix(0, pasted(change), reach)
     change += mix(
         0, _sharpening(soft + change, soft, picture, subject.place.side / len(edited)), new
     )
-    result = picture + change - mix(0, detail, new)
+    grain = _grain(detail, subject.place)
+    if hairy := [region for region in regions if REGIONS[region].hairy]:
+        hair = _free(hairy, len(edited)) * ramp(luma(unedited - edited), 0.02, 0.12)
+        change += per_channel(pasted(hair) * reach * _strands(grain, subject.place))
+    grain *= ramp(luma(soft + change), 0.05, 0.4)  # a dark lens is smooth
+    result = picture + change + mix(0, per_channel(grain) - detail, new)
     outline = np.zeros(new.shape, bool)
     return subject.workspace.put_back(result.clip(0, 1), 1 - new, outline, outline)
 
@@ -51,6 +60,18 @@ def _surviving(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return alike.clip(0, 1) * light.clip(0, 1)
 
 
+def _grain(detail: np.ndarray, place: Frame) -> np.ndarray:
+    """(H, W): the photo's finest `detail`, levelled to its usual strength within `place`."""
+    fine = luma(detail) - blur(luma(detail), place.side / 200)
+    strength = np.sqrt(blur(fine**2, max(place.side / 250, 1))) + 1e-5
+    return fine / strength * np.quantile(place.cut(strength, 32)[8:-8, 8:-8], 0.3)
+
+
+def _strands(grain: np.ndarray, place: Frame) -> np.ndarray:
+    """The `grain`, drawn out downwards and deepened, as hair that is too fine for the generator."""
+    return _HAIR * cv2.GaussianBlur(grain, (1, 0), 0, sigmaY=place.side / 150 + 0.3)
+
+
 def _sharpening(drawn: np.ndarray, soft: np.ndarray, photo: np.ndarray, zoom: float) -> np.ndarray:
     """What makes `drawn` as sharp as the `photo`, which looks `soft` when it is drawn likewise."""
     edges, own, lost = (luma(x) - blur(luma(x), zoom) for x in (drawn, photo, soft))
@@ -61,11 +82,14 @@ def _sharpening(drawn: np.ndarray, soft: np.ndarray, photo: np.ndarray, zoom: fl
 def _wanted(change: np.ndarray, regions: Collection[str]) -> np.ndarray:
     """The part of `change` that belongs to the edit."""
     size = len(change)
-    allowed = np.max([free_mask(region, size).numpy() for region in regions], 0)
-    allowed = ramp(blur(allowed, size / 50), 0.02, 0.4)
+    allowed = ramp(blur(_free(regions, size), size / 50), 0.02, 0.4)
     if WHOLE not in regions:
         change = _trimmed(change)
     return mix(0, change, allowed * ramp(blur(_amount(change), size / 50), 0.005, 0.015))
+
+
+def _free(regions: Collection[str], size: int) -> np.ndarray:
+    return np.max([free_mask(region, size).numpy() for region in regions], 0)
 
 
 def _amount(change: np.ndarray) -> np.ndarray:

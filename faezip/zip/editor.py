@@ -19,6 +19,7 @@ from faezip.zip.regions import REGIONS, region_mask
 
 FORMAT = 1
 _LEAST_ONSET = 0.55  # above every domain's t_edit, so that some step is edited
+_MOST_GRAIN = 2
 _SETTINGS = ("attribute", "generator", "region", "channels", "size", "gain", "onset", "grain")
 
 
@@ -46,6 +47,8 @@ class Editor(Model):
             raise ValueError(f"no editor has the attribute {attribute!r} and the region {region!r}")
         if not _LEAST_ONSET <= onset <= 1:
             raise ValueError(f"the onset must be from {_LEAST_ONSET} to 1, not {onset!r}")
+        if not 0 <= grain <= _MOST_GRAIN:
+            raise ValueError(f"the grain must be from 0 to {_MOST_GRAIN}, not {grain!r}")
         self.attribute, self.generator, self.region = attribute, generator, region
         self.gain = float(gain)  # multiplies the strength of an edit
         self.onset = float(onset)  # Δh is applied below this fraction of T

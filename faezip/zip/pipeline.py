@@ -147,7 +147,7 @@ class ZipPipeline:
         editors: Iterable[Editor | str | Path] = (),
         preview: Callable[[Image.Image], None] | None = None,
     ) -> ZipResult:
-        """Give the photo the attributes named in `text`. The seed chooses the drawn reference.
+        """Give the photo the attributes named in `text`. The seed chooses what is drawn.
 
         With `use_reference=False` this is Asyrp: the same weights, and no reference. `preview`
         is shown small pictures of the edit under way, and abandons it by raising.

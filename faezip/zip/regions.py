@@ -38,6 +38,7 @@ class Region(NamedTuple):
     keeps_tone: bool = True  # of the forehead and cheeks
     overhangs: bool = False  # the close-up's edge, as a beard that is shaved off may
     keeps_mouth: bool = False  # wherever `find_mouths` sees it
+    hairy: bool = False  # what is drawn there
 
 
 EYES = Box(0.29, 0.345, 0.06, aside=0.175, softness=0.02)
@@ -51,15 +52,18 @@ _JAW = Box(0.50, 1.06, 0.40)
 _MARGIN = 0.04  # around a region, in which the generator may join the edit to the photo
 
 WHOLE = "whole"
+#: Editors' files hold these names, so none can be dropped.
 REGIONS = {
     "eyes": Region((_BAND,), (_NOSE,), keeps_tone=False),
     "frames": Region((_BAND,), (EYES, _BROWS, _NOSE, _CHEEKS)),
     "mouth": Region((_MOUTH,)),
-    "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.82, 0.18)), (_IRISES,)),
-    "lip": Region((Box(0.54, 0.77, 0.22),), keeps_mouth=True),
-    "chin": Region((Box(0.55, 1.0, 0.39),), keeps_mouth=True),
+    "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)), (_IRISES,)),
+    "lip": Region((Box(0.54, 0.77, 0.24),), hairy=True),
+    "chin": Region((Box(0.55, 1.0, 0.39),), keeps_mouth=True, hairy=True),
     "jaw": Region((_JAW,), overhangs=True),
-    "face": Region((_FACE,), (EYES,), keeps_mouth=True),
+    "inner face": Region((Box(0.0, 0.7, 0.37), Box(0.4, 0.97, 0.27)), (EYES,), keeps_mouth=True),
+    "face": Region((_FACE, _JAW), (EYES,), keeps_mouth=True),
+    "face and lids": Region((_FACE, _JAW), (_IRISES,), overhangs=True, keeps_mouth=True),
     "face and lips": Region((_FACE, _JAW), (_IRISES,), overhangs=True),
     WHOLE: Region((Box(-1, 2, 1.5),), keeps_tone=False, overhangs=True),
 }

@@ -18,10 +18,12 @@ from faezip.zip.edit_generator import seeded_noise
 from faezip.zip.face_generator import FaceGenerator
 from faezip.zip.prompt import UnknownWords
 from faezip.zip.text_encoder import read_prompt
+from faezip.zip.vocabulary import caption
 
 #: What a reference is, unless the prompt says otherwise.
 _PLAIN = {"view": "frontal", "eyewear": "none", "eyes": "open", "focus": "sharp"}
-_FIRST = 9  # the noise that the default seed gets: well lit, with bold frames, picked by eye
+#: The noise that the default seed gets, picked by eye for bold frames and for glossy lenses.
+_FIRST, _FIRST_FOR_SUNGLASSES = 9, 2
 _TRIES = 4  # drawings allowed for each usable one
 
 
@@ -42,7 +44,8 @@ class FacePainter:
             asked = read_prompt(prompt, _PLAIN)
         except UnknownWords:
             return None
-        return draw_latents(self.generator, asked.expand(count, -1), seed ^ _FIRST)
+        first = _FIRST_FOR_SUNGLASSES if asked @ caption({"eyewear": "sunglasses"}) else _FIRST
+        return draw_latents(self.generator, asked.expand(count, -1), seed ^ first)
 
 
 @dataclass(eq=False)

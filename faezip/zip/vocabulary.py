@@ -80,11 +80,11 @@ ATTRIBUTES = {
         "gender", "male", ("female",), "face", "a man's face", "male, masculine, manly, guy"
     ),
     "woman": Attribute(
-        "gender", "female", ("male",), "face and lips", "a woman's face",
+        "gender", "female", ("male",), "face and lids", "a woman's face",
         "female, feminine, womanly, lady",
     ),
     "old": Attribute(
-        "age", "elderly", ("young", "middle-aged"), "face", "an old face",
+        "age", "elderly", ("young", "middle-aged"), "inner face", "an old face",
         "older, elderly, aged, old age, senior, wrinkles, wrinkled",
     ),
     "young": Attribute(

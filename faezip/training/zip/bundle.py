@@ -27,7 +27,7 @@ from faezip.zip.vocabulary import ATTRIBUTES, phrase
 MODELS = (*weights.MODELS, weights.EDITORS)
 DEFAULT_MODELS = ("generator", "text_image", weights.EDITORS)
 _VIEWINGS, _MOST_VARIANTS = 4, 48  # how often the generator is to see each variant of a face
-_EDITOR_STEPS, _EDITOR_BATCH = 110, 168
+_EDITOR_STEPS, _EDITOR_BATCH, _EDITOR_RATE = 110, 168, 3e-3
 _SOURCES, _REAL_REFERENCES, _DRAWN_REFERENCES = 12, 8, 2  # in batches
 
 
@@ -79,7 +79,8 @@ def train_shipped_editor(pipeline: ZipPipeline, attribute: str, faces: Faces, ru
     """As `teach`, but on real faces, and from the saved editor if it fits the generator."""
     known, maker = ATTRIBUTES[attribute], pipeline.generator
     assert isinstance(maker, FaceGenerator) and pipeline.text_encoder is not None
-    domain = replace(pipeline.domain, batch=faces.batch_size(_EDITOR_BATCH))
+    batch = faces.batch_size(_EDITOR_BATCH)
+    domain = replace(pipeline.domain, batch=batch, learning_rate=_EDITOR_RATE)
     torch.manual_seed(run.seed)
 
     def real(batches: int, *labels: str) -> torch.Tensor:

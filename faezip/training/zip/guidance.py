@@ -33,7 +33,7 @@ class Push(NamedTuple):
     shown: float = 0.0  # how much of the reference to follow
     outline: float = 1.0  # how much of its broad tones, such as its hair and light, to leave out
     level: float = 0.0  # how much of the broad change in tone to leave out; below 0, to add
-    hold: float = 0.0  # how far to push towards the face's own eyewear and mouth, to keep them
+    hold: float = 0.0  # how far to push towards the face's own eyewear, mouth and beard
     onset: float = 0.75  # the editor's: from higher it moves shapes, from lower only textures
     boost: float = 1.15  # the editor's gain: a head that averages over faces falls short
     grain: float = 1.1  # the editor's: above 1 it draws texture
@@ -46,25 +46,31 @@ class Push(NamedTuple):
 _MALE, _SHARP = {"gender": "male"}, {"focus": "sharp"}
 PUSHES = {
     "smile": Push(
-        1.2, 0.6, 0.5, onset=0.85, grain=1.15, boost=1.05, also=_SHARP, unlike={"mouth": "open"}
+        1.2, 0.6, 0.5, onset=0.85, boost=0.97, grain=1.15, also=_SHARP, unlike={"mouth": "open"}
     ),
     "glasses": Push(1.0, away=0.3, shown=1.1, outline=0.9, level=0.4),
-    "old": Push(2.4, 0.6, hold=0.3, boost=1.05, also=_SHARP),
-    "makeup": Push(1.5, 0.6, hold=0.3, grain=0, boost=1.05, assumed={"gender": "female"}),
+    "old": Push(2.4, 0.6, hold=0.3, boost=1.2, also=_SHARP),
+    "makeup": Push(
+        2.3, 0.6, hold=0.15, onset=0.65, grain=0, insist=2, assumed={"gender": "female"},
+        also={"makeup": "eyes"},
+    ),
     "beard": Push(
         2.8, 0.35, shown=0.1, outline=0, hold=0.2, onset=0.85, grain=1.22,
         assumed=_MALE | {"age": "young"}, unlike={"beard": "moustache"},
     ),
     "woman": Push(
-        1.8, 0.6, 0.7, hold=0.25, onset=0.85, boost=1.05, also={"beard": "none", "makeup": "eyes"}
+        1.6, 0.6, 0.7, hold=0.5, onset=0.85, boost=1.05, insist=2,
+        also={"beard": "none", "makeup": "eyes"},
     ),
     "sunglasses": Push(1.0, away=0.5, shown=1.0, outline=0.6, onset=0.85, also=_SHARP),
-    "man": Push(1.3, 0.7, hold=0.2, boost=1.05, also={"beard": "stubble", "makeup": "none"}),
-    "neutral expression": Push(1.0, 0.6, onset=0.85, boost=1.05, also=_SHARP),
-    "no glasses": Push(1.4, 0.7, onset=0.85, boost=1.05, also=_SHARP),
-    "moustache": Push(1.5, 0.5, 0.7, shown=0.15, hold=0.2, grain=1.22, assumed=_MALE),
-    "clean-shaven": Push(2.4, 0.7, hold=0.35, onset=0.85),
-    "young": Push(2.8, 0.6, hold=0.3, grain=1.15),
+    "man": Push(
+        1.5, 0.7, hold=0.3, boost=1.25, insist=2, also={"beard": "stubble", "makeup": "none"}
+    ),
+    "neutral expression": Push(1.0, 0.6, onset=0.85, grain=0),
+    "no glasses": Push(1.4, 0.7, onset=0.85),
+    "moustache": Push(2.2, 0.5, 0.7, shown=0.15, hold=0.2, boost=1.45, grain=1.22, assumed=_MALE),
+    "clean-shaven": Push(2.7, 0.7, hold=0.35, onset=0.85, insist=2, unlike={"beard": "stubble"}),
+    "young": Push(2.8, 0.6, hold=0.45, boost=1.4, grain=1.15, insist=2),
 }  # fmt: skip
 
 
@@ -84,7 +90,7 @@ class Guidance:
         own = captions * _terms_of(known.trait, *push.also)
         kept = ~_terms_of(known.trait, *push.also, *push.assumed)
         others = captions * kept + caption(push.assumed)
-        held = others * (1 + push.hold * _terms_of("eyewear", "mouth"))
+        held = others * (1 + push.hold * _terms_of("eyewear", "mouth", "beard"))
         self.towards = (held + self.target).to(device)
         self.away = (others + push.away * own + caption(push.unlike) / 2).to(device)
 

@@ -49,7 +49,7 @@ def defringed(
     if not (gaps := _gaps(picture, away, beyond, depth, reach)).any():
         return found
     pure = cv2.erode(gaps, np.ones((3, 3)))  # a gap's edge holds some of the subject's colour
-    behind = mix(spread(picture, gaps * away.clip(0, 1) ** 4 + 1e-9, 1), picture, pure)
+    behind = mix(_nearby(picture, gaps * np.square(away * away), 1), picture, pure)
     return _without(found, behind, gaps)
 
 
@@ -67,20 +67,36 @@ def unhung(
     above = zone & _grown(solid, round(3 * thickness)) & ~_grown(solid, 2)
     if not above.any():
         return matte
-    from_wall = length(picture - np.median(picture[above], 0))
-    plain = np.median(from_wall[above]) < 0.08  # else its own marks would pass for a hook
-    if not plain or (from_wall[above] > 0.25).sum() < 0.4 * thickness**2:
+    wall = np.median(picture[above], 0)
+    marks = length(picture[above] - wall)
+    plain = np.median(marks) < 0.08  # else its own marks would pass for a hook
+    if not plain or (marks > 0.25).sum() < 0.4 * thickness**2:
         return matte
-    away = length(picture - ground)
-    foreign = (from_wall < 0.2) & (away > 2 * from_wall + 0.2)
+    top = np.s_[: np.flatnonzero(zone.any(1))[-1] + round(12 * thickness)]
+    hanger = np.zeros_like(matte.alpha)
+    hanger[top] = _hanger(picture[top], solid[top], zone[top], ground, wall, thickness, busy)
+    return _without(matte, picture, hanger)
+
+
+def _hanger(
+    picture: np.ndarray,
+    solid: np.ndarray,
+    zone: np.ndarray,
+    ground: np.ndarray,
+    wall: np.ndarray,
+    thickness: float,
+    busy: bool,
+) -> np.ndarray:
+    away, from_wall = length(picture - ground), length(picture - wall)
+    foreign = (from_wall < (0.13 if busy else 0.2)) & (away > 2 * from_wall + 0.2)
     if not busy:
         shade = per_channel((luma(picture) / (luma(ground) + 1e-3)).clip(0.4, 1))
         foreign |= (away > 0.5) & (length(picture - shade * ground) > 0.15)
     foreign &= solid & zone & (colour_odds(picture, solid & ~zone, solid & zone) < 0.2)
     pieces = _pieces(foreign)
-    foreign = (_means(pieces, _grown(~solid, round(1.5 * thickness)), foreign) > 0)[pieces]
+    foreign = (_means(pieces, _grown(~solid, round(1.5 * thickness)), foreign) > 0).take(pieces)
     thin = -rough_distance(rough_distance(solid & ~foreign) > thickness) - thickness
-    return _without(matte, picture, np.maximum(_softened(foreign), zone * ramp(thin, 0.5, 2)))
+    return np.maximum(_softened(foreign), zone * ramp(thin, 0.5, 2))
 
 
 def _without(matte: Matte, picture: np.ndarray, part: np.ndarray) -> Matte:
@@ -95,12 +111,12 @@ def _tips(away: np.ndarray, contrast: np.ndarray, depth: np.ndarray, reach: floa
     sharply. A shadow fades.
     """
     alike = (away < 0.25) & (contrast > 0.35) & (depth < 0)
-    rim = (_grown(alike, 2) > _grown(alike, 1)) & (depth < -1)
-    pieces = _pieces(_grown(alike, 2) & (depth < 0))
+    around = _grown(alike, 2)
+    rim, pieces = around & ~_grown(alike, 1) & (depth < -1), _pieces(around & (depth < 0))
     sharp = _means(pieces, away, rim) > 0.72
     near = _means(pieces, depth < -3 * reach, alike) == 0
     joined = _means(pieces, depth > -1.5, alike) > 0
-    return (sharp & near & joined)[pieces] * ramp(away, 0.75, 0.25)
+    return (sharp & near & joined).take(pieces) * ramp(away, 0.75, 0.25)
 
 
 def _gaps(
@@ -115,14 +131,20 @@ def _gaps(
     unlike = away > 0.6 * apart + 0.2
     pieces = _pieces(within := unlike & (depth > 1.5))
     distance, inward = _means(pieces, away, within), _means(pieces, depth, within)
-    step = length(picture - spread(picture, (depth < -1) & (depth > -4), 1.5))
+    step = length(picture - _nearby(picture, (depth < -1) & (depth > -4), 2.5))
     paleness = _means(pieces, luma(picture), within)
     open_ = _means(pieces, step < 0.12, within & (depth < 4.5)) > 0.4
     open_ &= (inward < reach) | (paleness > 0.7)  # what is broad and dark may be a print
     slit = (_means(pieces, apart < 0.3 * away, within) > 0.3) & (paleness > 0.5)
     slit &= (inward < 4 * reach) & (_means(pieces, depth < reach, within) > 0)
-    gaps = ((open_ | slit) & (distance > 0.55) & (inward > 2.6))[pieces]
+    gaps = ((open_ | slit) & (distance > 0.55) & (inward > 2.6)).take(pieces)
     return _softened(_grown(gaps, 2) & unlike)
+
+
+def _nearby(picture: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
+    """A quicker `spread`, which holds only within a few `sigma` of the weighted pixels."""
+    sums = blur(picture * per_channel(weight), sigma)
+    return sums / per_channel(blur(weight.astype(np.float32), sigma) + 1e-12)
 
 
 def _softened(mask: np.ndarray) -> np.ndarray:
@@ -135,8 +157,9 @@ def _pieces(mask: np.ndarray) -> np.ndarray:
 
 def _means(pieces: np.ndarray, values: np.ndarray, where: np.ndarray) -> np.ndarray:
     """Each piece's mean of (H, W) `values` at a boolean `where`; 0 if it has no pixel there."""
-    numbers, count = pieces[where], pieces.max() + 1
-    sums = np.bincount(numbers, values[where], count)
+    places = np.flatnonzero(where)
+    numbers, count = pieces.take(places), pieces.max() + 1
+    sums = np.bincount(numbers, values.take(places), count)
     return sums / np.maximum(np.bincount(numbers, minlength=count), 1) * (np.arange(count) > 0)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from faezip.faenet import inks
 from faezip.faenet.cloth import dye, separate, shading_of
 from faezip.faenet.colourway import colourway
-from faezip.faenet.motif import GEOMETRIC, Motif, lifted, strongest_wave
+from faezip.faenet.motif import GEOMETRIC, measured, patch
 from faezip.faenet.seams import creases, snapped
 from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance
 from faezip.photo.fringe import defringed, unhung
@@ -112,56 +112,48 @@ def test_a_thin_collar_with_no_hook_above_it_stays():
 
 @settings(max_examples=8)
 @given(st.floats(9, 24), st.booleans())
-def test_stripes_are_lifted_at_their_pitch_and_way_however_they_wander(period, upright):
+def test_stripes_are_measured_at_their_pitch_and_way_however_they_wander(period, upright):
     along, across = (X, Y) if upright else (Y, X)
     cover = (along + 3 * np.sin(across / 25)) % period < period / 3
-    found = lifted(printed(NAVY, WHITE, cover), MASK, "striped", 400)
-    assert found.fit > 0.7
-    cycles = np.abs(strongest_wave(found.tile) @ found.repeats)
+    found = measured(printed(NAVY, WHITE, cover), MASK, "striped", 400)
+    cycles = np.abs(found.wave)
     assert cycles[int(not upright)] == pytest.approx(200 / period, rel=0.07)
     assert cycles[int(upright)] < 0.5
     assert (luma(found.tile) > 0.5).mean() == pytest.approx(1 / 3, abs=0.06)
 
 
-def test_a_repeat_of_several_stripes_keeps_each_one_s_colour():
-    picture = printed(printed(NAVY, WHITE, Y % 28 < 6), WHITE * [1, 0.8, 0.1], (Y + 14) % 28 < 6)
-    tile = lifted(picture, MASK, "striped", 400).tile
-    blues = tile[luma(tile) > 0.62][:, 2]
-    assert blues.min() < 0.25 < 0.75 < blues.max()
-
-
-def test_folds_are_not_taken_for_dots():
-    picture = dye(OLIVE, blur(NOISE, 6) * 3 + 0.02 * NOISE)
-    assert lifted(picture, MASK, "dotted", 400).fit < 0.5
-
-
 def test_an_irregular_print_meets_itself_at_its_edges():
     picture = 0.5 + 2 * blur(RNG.standard_normal((SIDE, SIDE, 3), np.float32), 3)
-    tile = lifted(picture, MASK, "floral", 400).tile
+    tile = patch(picture, MASK, joined=True)[0]
     for axis in (0, 1):
         steps = np.abs(np.roll(tile, 1, axis) - tile).mean((1 - axis, 2))
         assert steps[0] < 2 * np.median(steps)
 
 
-@pytest.mark.parametrize("label", [*GEOMETRIC, "floral", "graphic"])
+def inked(found, ground):
+    """Grey stripes on `ground`, in the ink of a print that was `found`."""
+    return inks.in_ink_of(found, printed(ground, 0.5 * WHITE, Y % 16 < 5), ground)
+
+
+@pytest.mark.parametrize("label", GEOMETRIC)
 @pytest.mark.parametrize("mask", [MASK, MASK & (np.abs(X - 60) < 2), np.hypot(X - 5, Y - 5) < 12])
 def test_blank_or_narrow_cloth_still_gives_a_tile(label, mask):
-    found = lifted(np.ones((SIDE, SIDE, 3), np.float32), mask, label, 300)
-    assert np.isfinite(inks.on_ground(found, RED)).all()
-    assert np.isfinite(np.linalg.inv(found.repeats)).all()
+    found = measured(np.ones((SIDE, SIDE, 3), np.float32), mask, label, 300)
+    assert np.isfinite(inked(found, RED)).all()
+    assert 1 < np.hypot(*found.wave) < 100
 
 
 def test_an_ink_that_would_be_lost_on_its_new_ground_trades_places_with_the_old():
-    found = lifted(printed(NAVY, WHITE, Y % 16 < 5), MASK, "striped", 400)
-    sketch = inks.on_ground(found, WHITE).reshape(-1, 3)
+    found = measured(printed(NAVY, WHITE, Y % 16 < 5), MASK, "striped", 400)
+    sketch = inked(found, WHITE).reshape(-1, 3)
     np.testing.assert_allclose(np.median(sketch, 0), WHITE, atol=0.05)
     np.testing.assert_allclose(sketch.min(0), NAVY, atol=0.08)
 
 
 def test_a_faint_print_stays_fainter_than_a_bold_one():
     def contrast(ink):
-        found = lifted(printed(WHITE, ink, Y % 16 < 5), MASK, "striped", 400)
-        return np.ptp(luma(inks.on_ground(found, BLACK)))
+        found = measured(printed(WHITE, ink, Y % 16 < 5), MASK, "striped", 400)
+        return np.ptp(luma(inked(found, BLACK)))
 
     assert 0.15 < contrast(0.9 * WHITE) < 0.5 * contrast(NAVY)
 
@@ -170,18 +162,9 @@ def test_scattered_dots_keep_their_size():
     def cycles(radius):
         centres = np.random.default_rng(1).uniform(0, SIDE, (90, 2))
         cover = np.any([np.hypot(X - x, Y - y) < radius for x, y in centres], 0)
-        return lifted(printed(NAVY, WHITE, cover), MASK, "dotted", 400).cycles
+        return np.hypot(*measured(printed(NAVY, WHITE, cover), MASK, "dotted", 400).wave)
 
     assert cycles(1.8) > 1.5 * cycles(4)
-
-
-def test_an_irregular_print_keeps_its_faint_lines_and_its_ink_s_hue_on_a_new_ground():
-    blooms, veins = np.hypot(X % 60 - 30, Y % 60 - 30) < 12, X % 60 < 2
-    tile = printed(printed(NAVY, NAVY + 0.05, veins), RED, blooms)
-    sketch = inks.on_ground(Motif(tile, np.eye(2)), OLIVE)
-    np.testing.assert_allclose(sketch[60, 90], OLIVE, atol=0.03)
-    assert np.abs(sketch[60, 60] - sketch[60, 90]).max() > 0.03
-    assert sketch[90, 90, 0] > 2 * sketch[90, 90, 1]
 
 
 def test_yellow_s_shadows_turn_ochre_and_grey_s_stay_grey():

@@ -9,7 +9,7 @@ from diffusers.configuration_utils import register_to_config
 from torch import nn
 
 from faezip.checkpoints import Model
-from faezip.faenet.attributes import ATTRIBUTES, COLOR, LABELS, PATTERN, TARGETS
+from faezip.faenet.attributes import ATTRIBUTES, COLOR, LABELS, TARGETS
 from faezip.faenet.features import PARTS
 
 Features = dict[str, torch.Tensor]  # (B, length) for each of PARTS
@@ -166,12 +166,6 @@ class AttributeEncoder(Model):
         return projection.detailed(kind, index, ground)[0].cpu()
 
     @torch.no_grad()
-    def as_other(self, z_pattern: torch.Tensor) -> torch.Tensor:
-        """A z_pattern's details under the kind `other`, which names no design of the denoiser's."""
-        projection: Any = self.projections[PATTERN]
-        kind = F.rms_norm(projection.prototypes[LABELS["pattern"].index("other")], [_KIND])
-        return torch.cat([kind.cpu(), z_pattern[_KIND:]])
-
     def classify_reversed(
         self, z: torch.Tensor, labels: torch.Tensor
     ) -> dict[tuple[str, str], torch.Tensor]:

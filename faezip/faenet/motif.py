@@ -1,4 +1,4 @@
-"""A source's print, lifted off its garment as a flat tile that meets itself at every edge."""
+"""Measure a source's print, or cut a patch of it for the model to invert."""
 
 from itertools import product
 from typing import NamedTuple
@@ -10,35 +10,37 @@ from faezip.faenet.body import filled
 from faezip.faenet.features import swatch_frame
 from faezip.faenet.finder import bounds
 from faezip.faenet.seams import snapped
+from faezip.faenet.views import SIZE
 from faezip.photo.arrays import blur, length, luma, mix, ramp, resized, signed_distance, spread
 from faezip.photo.frame import Frame, pixel_centres
 
 GEOMETRIC = ("striped", "checked", "dotted")
-SIDE = 256
-LEAST_FIT = 0.5  # below it, a tile says little of its print
+_LEAST_FIT = 0.5  # the share of the cloth's contrast that a mean repeat should account for
+_COARSEST = 3  # waves in a garment size
 _DOT = 0.22  # a drawn dot's radius, in waves
 _FINEST = 3.8  # pixels to a wave; a finer print would blur to a plain colour
 _BINS = 10  # to a wave, when tiles of several waves are compared
 
 
 class Motif(NamedTuple):
-    tile: np.ndarray  # (256, 256, 3)
-    repeats: np.ndarray  # (2, 2): from x, y in garment sizes to tiles
-    fit: float = 1  # the share of the cloth's contrast that the tile accounts for
-    cycles: float = 0  # of a regular print's strongest wave, in one garment size
-    dulled: bool = False  # whether averaging has cost the tile much of its contrast, as with dots
+    """A regular print."""
+
+    tile: np.ndarray  # (N, M, 3): the mean of its repeats, which gives its inks
+    wave: np.ndarray  # (2,): cycles of its strongest wave across and down, in one garment size
+    dulled: bool  # whether averaging has cost the tile much of its contrast, as with dots
 
 
-def lifted(picture: np.ndarray, mask: np.ndarray, label: str, size: float) -> Motif:
-    """The print under a boolean `mask`, for a garment of `size` pixels."""
-    if label not in GEOMETRIC:
-        return _patch(picture, mask, joined=label != "graphic")
-    found = _repeat(picture, mask, label)
-    fit = found.fit + 0.1 * (label == "checked")  # a blurred check is still a check
-    if label == "dotted" and fit < LEAST_FIT:  # scattered dots make no wave, but have a size
-        found = found._replace(cycles=_DOT / _dot_radius(picture, mask))
-    shrink = min(size / _FINEST / found.cycles, 1)
-    return Motif(found.tile, shrink * found.repeats, fit, shrink * found.cycles, label == "dotted")
+def measured(picture: np.ndarray, mask: np.ndarray, label: str, size: float) -> Motif:
+    """The stripes, checks or dots under a boolean `mask`, for a garment of `size` pixels."""
+    tile, wave, fit = _repeat(picture, mask, label)
+    cycles = max(float(np.hypot(*wave)), _COARSEST)
+    if label == "dotted" and fit < _LEAST_FIT:  # scattered dots make no wave, but have a size
+        cycles = _DOT / _dot_radius(picture, mask)
+    angle = np.arctan2(wave[1], wave[0])
+    if abs(tilt := (angle + np.pi / 4) % (np.pi / 2) - np.pi / 4) < 0.35:  # the garment lay askew
+        angle -= tilt
+    wave = min(cycles, size / _FINEST) * np.array([np.cos(angle), np.sin(angle)])
+    return Motif(tile, wave, label == "dotted")
 
 
 def strongest_wave(tile: np.ndarray) -> np.ndarray:
@@ -46,20 +48,11 @@ def strongest_wave(tile: np.ndarray) -> np.ndarray:
     return len(tile) * _waves(luma(tile - tile.mean((0, 1))), 3 * len(tile))[0]
 
 
-def crisp(tile: np.ndarray, scale: float) -> np.ndarray:
-    """A repeating tile whose edges, blurred over `scale` pixels, are steepened without ringing."""
-    edge = 3 * (reach := max(round(scale), 1))
-    tile, near = (
-        np.pad(tile, ((edge,) * 2, (edge,) * 2, (0, 0)), "wrap"),
-        np.ones((2 * reach + 1,) * 2),
-    )
-    sharp = tile + 2 * (tile - blur(tile, 0.7 * scale))
-    return sharp.clip(cv2.erode(tile, near), cv2.dilate(tile, near))[edge:-edge, edge:-edge]
-
-
 def principal(colours: np.ndarray) -> np.ndarray:
     """(N, 3) colours along the axis on which they differ most."""
-    return colours @ np.linalg.eigh(np.cov(colours[::7].T))[1][:, -1].astype(np.float32)
+    return colours @ np.linalg.eigh(np.cov(colours[:: len(colours) // 9999 + 1].T))[1][
+        :, -1
+    ].astype(np.float32)
 
 
 def _evenly_lit(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -68,19 +61,22 @@ def _evenly_lit(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return (picture + 0.1) * gain[..., None] - 0.1
 
 
-def _patch(picture: np.ndarray, mask: np.ndarray, joined: bool) -> Motif:
-    """The middle of the cloth. If `joined`, opposite edges are overlapped and cut where alike."""
-    frame, overlap = swatch_frame(mask), joined * SIDE // 5
-    tile = frame.cut(_evenly_lit(picture, mask), SIDE + overlap)
+def patch(picture: np.ndarray, mask: np.ndarray, joined: bool) -> tuple[np.ndarray, np.ndarray]:
+    """A view of the middle of the cloth, and the (2, 2) map from garment sizes to such views.
+
+    If `joined`, opposite edges are overlapped and cut where they are alike.
+    """
+    frame, overlap = swatch_frame(mask), joined * SIZE // 5
+    tile = frame.cut(_evenly_lit(picture, mask), SIZE + overlap)
     for _ in range(2 * joined):
-        start, end = tile[:, :overlap], tile[:, SIDE:]
+        start, end = tile[:, :overlap], tile[:, SIZE:]
         middle = np.array([[overlap / 2, 0], [overlap / 2, len(tile)]])
         cut, _ = snapped(middle, -2 * length(start - end), 0.42 * overlap)
         before = filled(np.vstack([cut, [[-1, len(tile)], [-1, 0]]]), start.shape)
-        tile = np.hstack([mix(start, end, blur(before, 1.5)), tile[:, overlap:SIDE]])
+        tile = np.hstack([mix(start, end, blur(before, 1.5)), tile[:, overlap:SIZE]])
         tile = np.ascontiguousarray(tile.swapaxes(0, 1))
-    share = frame.side / np.sqrt(mask.sum()) * SIDE / (SIDE + overlap)
-    return Motif(tile, np.eye(2) / share)
+    share = frame.side / np.sqrt(mask.sum()) * SIZE / (SIZE + overlap)
+    return tile, np.eye(2) / share
 
 
 def _dot_radius(picture: np.ndarray, mask: np.ndarray) -> float:
@@ -98,8 +94,10 @@ def _dot_radius(picture: np.ndarray, mask: np.ndarray) -> float:
     return float(2**0.5 * max(2 ** (np.arange(7) / 3), key=spottiness) / 256)
 
 
-def _repeat(picture: np.ndarray, mask: np.ndarray, label: str) -> Motif:
-    """The mean of all the repeats of stripes, which run one way, or of checks or dots.
+def _repeat(
+    picture: np.ndarray, mask: np.ndarray, label: str
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The mean repeat, the strongest wave, and how much of the cloth's contrast the mean holds.
 
     The phase of the print's strongest wave says where in a repeat each pixel lies, however the
     cloth is folded. A whole repeat may be several such waves long.
@@ -131,7 +129,6 @@ def _repeat(picture: np.ndarray, mask: np.ndarray, label: str) -> Motif:
     most = [int(np.clip(0.6 / directions * size * np.hypot(*wave), 1, 7)) for wave in waves]
     options = product(*(range(1, n + 1) for n in (most[0], most[1] if directions > 1 else 1)))
     counts = max(options, key=lambda counts: fit(counts) * (1 - 0.05 * np.prod(counts) ** 0.7))
-    copies = [int(np.clip(4 // count, 1, 3)) for count in counts]
     bins = [
         int(np.clip(1.5 * c / np.hypot(*w), 10, 200)) for c, w in zip(counts, waves, strict=True)
     ]
@@ -139,24 +136,14 @@ def _repeat(picture: np.ndarray, mask: np.ndarray, label: str) -> Motif:
     cells = _cells(phases, counts, bins)
     layers = np.column_stack([cloth[used], np.ones(len(cells))]) * trust[:, None]
     sums = np.stack([np.bincount(cells, x, bins[0] * bins[1]) for x in layers.T], -1)
-    sums = np.tile(np.float32(sums / sums[:, 3].mean()).reshape(*bins, 4), (*np.add(copies, 2), 1))
-    sums = blur(sums, 0.5)
-    means = sums[..., :3] / (sums[..., 3:] + 1e-9)
-    steps = (np.arange(SIDE, dtype=np.float32) + 0.5) / SIDE
-    y, x = (n * (1 + c * steps) - 0.5 for n, c in zip(bins, copies, strict=True))
-    x, y = np.meshgrid(x, y)
-    tile = cv2.remap(means, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
-    tile = crisp(tile, min(2 * SIDE / (bins[0] * copies[0]), 10))
-    repeats = size * waves / np.multiply(counts, copies)[:, None]
-    if label != "dotted":  # weft crosses warp squarely, however the cloth lay
-        ratio = np.hypot(*repeats[1]) / (np.hypot(*repeats[0]) + 1e-6) if directions > 1 else 1
-        repeats[1] = ratio * repeats[0] @ [[0, 1], [-1, 0]]
-    tilt = (np.arctan2(*waves[0]) + np.pi / 4) % (np.pi / 2) - np.pi / 4
-    if abs(tilt) < 0.35:  # the garment lay askew
-        repeats = repeats @ np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
-    cycles = max(size * float(np.hypot(*waves[0])), 1)
+    sums = blur(np.float32(sums / sums[:, 3].mean()).reshape(*bins, 4), 0.5)
     # A few long waves fit anything, folds included.
-    return Motif(tile, repeats[::-1], fit(counts) - 1.2 / cycles, cycles)
+    wave = size * waves[0]
+    return (
+        sums[..., :3] / (sums[..., 3:] + 1e-9),
+        wave,
+        fit(counts) - 1.2 / (np.hypot(*wave) + 1e-6),
+    )
 
 
 def _waves(signal: np.ndarray, size: float, woven: bool = False) -> np.ndarray:

@@ -8,17 +8,16 @@ import torch
 import torch.nn.functional as F
 
 from faezip.diffusion import ddim
-from faezip.diffusion.autoencoder import SCALE, Autoencoder
-from faezip.diffusion.schedule import Estimate, from_velocity, noised, times
+from faezip.diffusion.autoencoder import Autoencoder
+from faezip.diffusion.schedule import Estimate, from_velocity, times
 from faezip.faenet.attributes import TARGETS
 from faezip.faenet.denoiser import LATENT_SIZE, Denoiser
-from faezip.faenet.views import View, from_batch, no_context, swatch, to_batch
+from faezip.faenet.views import View, from_batch, to_batch
 from faezip.photo.frame import Frame
 
 #: The guidance scale γ. Guiding a dyed view would push its colour past the one that z names.
 GUIDANCE = dict.fromkeys(View, 1.0) | {View.SLEEVE: 1.5, View.NECK: 1.5}
 STEPS = 5
-_RETRACED = 0.1  # the time to which a sketch is noised
 _COARSE = 4  # attention is 8 cells a side, so it needs no finer picture
 _WATCHED = (1, 2, 4)  # the steps after which a watcher is shown the clean view that they expect
 
@@ -112,27 +111,6 @@ class Painter:
         if view == View.GARMENT:  # the broad part of an inversion holds on to the old colour
             noise, corrections = _fine(noise), [_fine(x) for x in corrections]
         return self._sample(view, z_after, context, noise, corrections, watch)
-
-    @torch.no_grad()
-    def retrace(self, cloth: np.ndarray, z: torch.Tensor, watch: Watcher | None) -> Drawing:
-        """Partly noise a repeating (N, N, 3) tile of several views, and denoise each under `z`.
-
-        No error is stored, so the result holds only what the denoiser draws.
-        """
-        wrapped = F.pad(to_batch([swatch(cloth)]), (2 * SCALE,) * 4, "circular")
-        clean = self.vae.encode(wrapped.to(self.vae.device))[..., 2:-2, 2:-2]
-        noise = np.random.default_rng(self.seed).normal(0, 0.5, clean.shape)
-        x = noised(Estimate(clean, clean.new_tensor(noise)), _RETRACED)
-        predict = Predictor(self.denoiser, View.CLOTH, z, no_context())
-        rows = [
-            torch.cat([predict(view, _RETRACED).clean for view in row.split(LATENT_SIZE, 3)], 3)
-            for row in x.split(LATENT_SIZE, 2)
-        ]
-        picture = self._decoded(F.pad(torch.cat(rows, 2), (2,) * 4, "circular"))
-        picture = picture[2 * SCALE : -2 * SCALE, 2 * SCALE : -2 * SCALE]
-        if watch:
-            watch(picture)
-        return Drawing(picture, predict.attention)
 
     def _sample(
         self,

@@ -29,7 +29,6 @@ from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.finder import Finder
 from faezip.faenet.garment import Garment
 from faezip.faenet.lookout import Lookout, Point
-from faezip.faenet.motif import lifted
 from faezip.faenet.neckline import new_neckline
 from faezip.faenet.painter import Painter
 from faezip.faenet.recolour import recolour
@@ -188,8 +187,7 @@ class FaeNetPipeline:
         if "pattern" in labels:
             label, watch = labels["pattern"], pad.dyeing(scene, reprint.tile_frame(scene), True)
             if donor and label != "solid":
-                found = lifted(donor.workspace.picture, donor.seen.mask, label, scene.size)
-                swatch = loom.borrowed(found, watch)
+                swatch = loom.borrowed(donor, scene.size, watch)
             else:
                 swatch = loom.named(label, watch)
             swatch = swatches.in_light(swatch, scene.picture)

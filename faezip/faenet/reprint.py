@@ -11,7 +11,6 @@ from faezip.faenet.cloth import dye
 from faezip.faenet.drape import drape
 from faezip.faenet.features import swatch_frame
 from faezip.faenet.light import relit
-from faezip.faenet.motif import crisp
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Edit, Scene
 from faezip.faenet.seams import creases
@@ -64,4 +63,15 @@ def _sharpened(tile: np.ndarray, side: int) -> np.ndarray:
         return tile
     wrapped, edge = np.pad(tile, ((4, 4), (4, 4), (0, 0)), "wrap"), round(4 * scale)
     large = cv2.resize(wrapped, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-    return crisp(large[edge : edge + side, edge : edge + side], scale)
+    return _crisp(large[edge : edge + side, edge : edge + side], scale)
+
+
+def _crisp(tile: np.ndarray, scale: float) -> np.ndarray:
+    """A repeating tile whose edges, blurred over `scale` pixels, are steepened without ringing."""
+    edge = 3 * (reach := max(round(scale), 1))
+    tile, near = (
+        np.pad(tile, ((edge,) * 2, (edge,) * 2, (0, 0)), "wrap"),
+        np.ones((2 * reach + 1,) * 2),
+    )
+    sharp = tile + 2 * (tile - blur(tile, 0.7 * scale))
+    return sharp.clip(cv2.erode(tile, near), cv2.dilate(tile, near))[edge:-edge, edge:-edge]

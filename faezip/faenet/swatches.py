@@ -9,12 +9,13 @@ from faezip.faenet import inks, views
 from faezip.faenet.attributes import COLOR, PATTERN
 from faezip.faenet.decision import DecisionModule
 from faezip.faenet.encoder import AttributeEncoder
+from faezip.faenet.garment import Garment
 from faezip.faenet.light import white_of
-from faezip.faenet.motif import LEAST_FIT, Motif, strongest_wave
+from faezip.faenet.motif import Motif, measured, patch, strongest_wave
 from faezip.faenet.painter import Drawing, Painter, Watcher
 from faezip.faenet.shade import trimmed
 from faezip.faenet.views import SIZE, View
-from faezip.photo.arrays import blur, length, mix, ramp, resized
+from faezip.photo.arrays import blur, length, mix, ramp, resized, spread
 
 TILE = 0.36  # of the garment's size
 
@@ -48,14 +49,29 @@ class Loom:
             return swatch
         return replace(swatch, tile=inks.legible(swatch.tile, swatch.ground))
 
-    def borrowed(self, found: Motif, watch: Watcher | None) -> Swatch:
-        """A source's own print, drawn from a noised sketch, or else the design most like it."""
-        if found.fit < LEAST_FIT:
-            label, z_pattern = self.decision.nearest("pattern", self.z[PATTERN])
-            return _likened(self._design(label, z_pattern, watch), found)
-        sketch = inks.on_ground(found, self.encoder.ground(self.z[COLOR]))
-        z = self._with(self.encoder.as_other(self.z[PATTERN]))
-        return self._swatch(self.painter.retrace(sketch, z, watch), found.repeats)
+    def borrowed(self, source: Garment, size: float, watch: Watcher | None) -> Swatch:
+        """A print like the `source`'s, for a garment of `size` pixels."""
+        label = str(source.as_source.labels["pattern"])
+        if label in ("graphic", "other"):
+            return self._redrawn(source, label, watch)
+        _, z_pattern = self.decision.nearest("pattern", self.z[PATTERN], label)
+        swatch = self._design(label, z_pattern, watch)
+        if label == "floral":
+            return _strewn(swatch)
+        return _likened(swatch, measured(source.workspace.picture, source.seen.mask, label, size))
+
+    def _redrawn(self, source: Garment, label: str, watch: Watcher | None) -> Swatch:
+        """A print too singular for z to name: invert the source's own, and sample it under z.
+
+        Inversion holds on to some of the old ground colour, so that is trimmed to a plain swatch's.
+        """
+        cloth, repeats = patch(source.workspace.picture, source.seen.mask, label != "graphic")
+        view, context = views.swatch(cloth), views.no_context()
+        drawing = self.painter.redraw(View.CLOTH, view, context, source.as_source.z, self.z, watch)
+        tile, ground = drawing.picture[..., :3], self.plain().ground
+        bare = ramp(length(cloth - source.reading.ground), 0.25, 0.1)
+        drift = spread(tile, bare**2 + 1e-6, 6) - ground
+        return Swatch(drawing, (tile - bare[..., None] * drift).clip(0, 1), ground, repeats)
 
     def _design(self, label: str, z_pattern: torch.Tensor, watch: Watcher | None) -> Swatch:
         """An ink much like its ground can be lost in the noise, but a pool's first is bold."""
@@ -64,18 +80,13 @@ class Loom:
         return self._drawn(pool[0], None) if blank and label != "solid" and len(pool) else swatch
 
     def _drawn(self, z_pattern: torch.Tensor, watch: Watcher | None) -> Swatch:
-        drawing = self.painter.draw(View.CLOTH, self._with(z_pattern), views.no_context(), watch)
-        return _seamless(self._swatch(drawing, np.eye(2) / TILE))
-
-    def _with(self, z_pattern: torch.Tensor) -> torch.Tensor:
         z = self.z.clone()
         z[PATTERN] = z_pattern
-        return z
-
-    def _swatch(self, drawing: Drawing, repeats: np.ndarray) -> Swatch:
+        drawing = self.painter.draw(View.CLOTH, z, views.no_context(), watch)
         tile = drawing.picture[..., :3]
-        gaps = length(tile - self.encoder.ground(self.z[COLOR]))
-        return Swatch(drawing, tile, tile[gaps <= np.quantile(gaps, 0.2)].mean(0), repeats)
+        gaps = length(tile - self.encoder.ground(z[COLOR]))
+        ground = tile[gaps <= np.quantile(gaps, 0.2)].mean(0)
+        return _seamless(Swatch(drawing, tile, ground, np.eye(2) / TILE))
 
 
 def in_light(swatch: Swatch, picture: np.ndarray) -> Swatch:
@@ -115,8 +126,7 @@ def _strewn(swatch: Swatch) -> Swatch:
 
 def _likened(swatch: Swatch, found: Motif) -> Swatch:
     """A design in the ink of a source's print, as fine as that and turned the same way."""
-    across, down = np.abs(strongest_wave(swatch.tile))
-    turned = (across > down) != (abs(found.repeats[1, 0]) > abs(found.repeats[1, 1]))
-    repeats = max(found.cycles / max(np.hypot(across, down), 1), 1 / TILE)
-    tile = inks.in_ink_of(found, swatch.tile, swatch.ground)
-    return replace(swatch, tile=tile, repeats=repeats * np.roll(np.eye(2), int(turned), 0))
+    own, wanted = (complex(*wave) for wave in (strongest_wave(swatch.tile), found.wave))
+    step = wanted / own if abs(own) >= 1 else 1 / TILE
+    repeats = np.array([[step.real, step.imag], [-step.imag, step.real]])
+    return replace(swatch, tile=inks.in_ink_of(found, swatch.tile, swatch.ground), repeats=repeats)

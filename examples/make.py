@@ -2,6 +2,7 @@
 
 Run `python examples/make.py` in the project's environment. The seeds are picked by eye.
 The committed pictures, which the tests rely on, are from earlier weights, so a run changes them.
+It leaves trousers.jpg alone, since these weights draw only tops.
 """
 
 from dataclasses import dataclass
@@ -36,7 +37,6 @@ README_BOX = (0, 50, 720, 770)
 
 @dataclass(frozen=True)
 class Example:
-    category: str
     color: str
     floor: str
     seed: int
@@ -46,12 +46,11 @@ class Example:
 
 
 EXAMPLES = {
-    "blue-t-shirt": Example("top", "blue", "oak", 5, sleeve="short"),
-    "red-striped-sweater": Example("top", "red", "linen", 4, pattern="striped"),
-    "green-polo": Example("top", "green", "linen", 2, sleeve="short", neckline="collar"),
-    "yellow-hoodie": Example("top", "yellow", "slate", 5, neckline="hood"),
-    "navy-floral-top": Example("top", "navy", "oak", 5, "sleeveless", "round", "floral"),
-    "trousers": Example("trousers", "beige", "slate", 5),
+    "blue-t-shirt": Example("blue", "oak", 5, sleeve="short"),
+    "red-striped-sweater": Example("red", "linen", 4, pattern="striped"),
+    "green-polo": Example("green", "linen", 2, sleeve="short", neckline="collar"),
+    "yellow-hoodie": Example("yellow", "slate", 5, neckline="hood"),
+    "navy-floral-top": Example("navy", "oak", 5, "sleeveless", "round", "floral"),
 }
 
 
@@ -74,7 +73,7 @@ def sample(fae: FaeNetPipeline, example: Example) -> Image.Image:
     """The whole garment, drawn small and enlarged, with drawn folds and a knit's grain."""
     rng, painter = np.random.default_rng(example.seed), Painter(fae.vae, fae.denoiser, example.seed)
     kind = fae.encoder.get_parameter(f"projections.{CATEGORY}.prototypes").detach()
-    kind = F.rms_norm(kind, kind.shape[1:])[LABELS["category"].index(example.category)]
+    kind = F.rms_norm(kind, kind.shape[1:])[LABELS["category"].index("top")]
     targets = {name: getattr(example, name) for name in ("color", "sleeve", "neckline")}
     targets["pattern"] = "solid"
     blank = Reading(F.pad(kind, (0, Z_SIZE - len(kind))).repeat(5, 1), targets, np.zeros(3))
@@ -95,10 +94,8 @@ def sample(fae: FaeNetPipeline, example: Example) -> Image.Image:
 
 @torch.no_grad()
 def picture(fae: FaeNetPipeline, example: Example) -> Image.Image:
-    """A top's sleeves, neck and print are then drawn again in close-up."""
+    """Its sleeves, neck and print are then drawn again in close-up."""
     image = sample(fae, example)
-    if example.category != "top":
-        return image
     pattern = None if example.pattern == "solid" else example.pattern
     targets = {"sleeve": example.sleeve, "neckline": example.neckline, "pattern": pattern}
     return fae.edit(image, seed=example.seed, preview=None, **targets).image

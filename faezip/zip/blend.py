@@ -8,10 +8,9 @@ from PIL import Image
 
 from faezip.photo.arrays import blur, luma, mix, per_channel, ramp, spread
 from faezip.photo.frame import Frame
-from faezip.zip.regions import REGIONS, SKIN, WHOLE, free_mask
+from faezip.zip.regions import SKIN, WHOLE, free_mask
 from faezip.zip.subject import OVERHANG, Subject
 
-_HAIR = 5.5  # times the grain
 _FLAT = 2e-5  # a variance of the fine tones, below which there is no structure to compare
 
 
@@ -38,11 +37,7 @@ def put_back(
     change += mix(
         0, _sharpening(soft + change, soft, picture, subject.place.side / len(edited)), new
     )
-    grain = _grain(detail, subject.place)
-    if hairy := [region for region in regions if REGIONS[region].hairy]:
-        hair = _free(hairy, len(edited)) * ramp(luma(unedited - edited), 0.02, 0.12)
-        change += per_channel(pasted(hair) * reach * _strands(grain, subject.place))
-    grain *= ramp(luma(soft + change), 0.05, 0.4)  # a dark lens is smooth
+    grain = _grain(detail, subject.place) * ramp(luma(soft + change), 0.05, 0.4)  # not on a lens
     result = picture + change + mix(0, per_channel(grain) - detail, new)
     outline = np.zeros(new.shape, bool)
     return subject.workspace.put_back(result.clip(0, 1), 1 - new, outline, outline)
@@ -67,11 +62,6 @@ def _grain(detail: np.ndarray, place: Frame) -> np.ndarray:
     return fine / strength * np.quantile(place.cut(strength, 32)[8:-8, 8:-8], 0.3)
 
 
-def _strands(grain: np.ndarray, place: Frame) -> np.ndarray:
-    """The `grain`, drawn out downwards and deepened, as hair that is too fine for the generator."""
-    return _HAIR * cv2.GaussianBlur(grain, (1, 0), 0, sigmaY=place.side / 150 + 0.3)
-
-
 def _sharpening(drawn: np.ndarray, soft: np.ndarray, photo: np.ndarray, zoom: float) -> np.ndarray:
     """What makes `drawn` as sharp as the `photo`, which looks `soft` when it is drawn likewise."""
     edges, own, lost = (luma(x) - blur(luma(x), zoom) for x in (drawn, photo, soft))
@@ -82,14 +72,11 @@ def _sharpening(drawn: np.ndarray, soft: np.ndarray, photo: np.ndarray, zoom: fl
 def _wanted(change: np.ndarray, regions: Collection[str]) -> np.ndarray:
     """The part of `change` that belongs to the edit."""
     size = len(change)
-    allowed = ramp(blur(_free(regions, size), size / 50), 0.02, 0.4)
+    allowed = np.max([free_mask(region, size).numpy() for region in regions], 0)
+    allowed = ramp(blur(allowed, size / 50), 0.02, 0.4)
     if WHOLE not in regions:
         change = _trimmed(change)
     return mix(0, change, allowed * ramp(blur(_amount(change), size / 50), 0.005, 0.015))
-
-
-def _free(regions: Collection[str], size: int) -> np.ndarray:
-    return np.max([free_mask(region, size).numpy() for region in regions], 0)
 
 
 def _amount(change: np.ndarray) -> np.ndarray:

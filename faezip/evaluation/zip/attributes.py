@@ -34,7 +34,7 @@ class Change:
         return [trait for trait in others if {trait, self.trait} not in _LINKED]
 
 
-WITH_FLOOR = {
+MAIN = {
     "smile": [Change("smile", "mouth", ("neutral",), "smile")],
     "glasses": [Change("glasses", "eyewear", ("none",), "glasses")],
     "sunglasses": [Change("sunglasses", "eyewear", ("none",), "sunglasses")],
@@ -46,7 +46,7 @@ WITH_FLOOR = {
     ],
     "old": [Change("old", "age", ("under 50",), "50 and over")],
 }
-ATTRIBUTES = WITH_FLOOR | {
+ATTRIBUTES = MAIN | {
     "neutral expression": [Change("neutral expression", "mouth", ("smile",), "neutral")],
     "no glasses": [Change("no glasses", "eyewear", ("glasses",), "none")],
     "moustache": [Change("moustache", "beard", ("none",), "moustache")],
@@ -89,8 +89,8 @@ def draw_cases(
 def scored_cases(
     photos: Sequence[LabelledPhoto], attribute: str, count: int, seed: int
 ) -> list[Case]:
-    """An attribute without a floor gets a third of `count`."""
-    return draw_cases(photos, attribute, count if attribute in WITH_FLOOR else -(-count // 3), seed)
+    """An attribute outside MAIN gets a third of `count`."""
+    return draw_cases(photos, attribute, count if attribute in MAIN else -(-count // 3), seed)
 
 
 def first_half(cases: Sequence[Case]) -> Sequence[Case]:

@@ -13,8 +13,8 @@ from faezip.evaluation.judge import Reading
 from faezip.evaluation.zip import skin
 from faezip.evaluation.zip.attributes import (
     ATTRIBUTES,
+    MAIN,
     READINGS,
-    WITH_FLOOR,
     first_half,
     scored_cases,
     truth,
@@ -51,9 +51,9 @@ def score_edits(
 ) -> Figures:
     """Edit `count` of `photos` per attribute, and write a sheet for each to `output`.
 
-    An attribute without a floor gets a third as many faces. With `asyrp`, the first half are also
+    One outside MAIN gets a third as many faces. With `asyrp`, the first half are also
     edited without a reference, and "paired" has both arms' figures on those faces. Returns "edits",
-    by attribute, and "pooled", over the attributes with a floor.
+    by attribute, and "pooled", over those in MAIN.
     """
     measure = _Measure(bench.judge, photos)
     edits, pooled = {}, []
@@ -70,7 +70,7 @@ def score_edits(
                 output / f"{name.replace(' ', '-')}.jpg",
             ),
         }
-        pooled += guided if name in WITH_FLOOR else []
+        pooled += guided if name in MAIN else []
     return {"edits": edits, "pooled": _figures(pooled)}
 
 

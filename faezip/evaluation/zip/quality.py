@@ -14,7 +14,7 @@ from torch.utils.data import Dataset, Subset
 
 from faezip.evaluation.counts import Figures
 from faezip.evaluation.vit import SIZE
-from faezip.evaluation.zip.attributes import WITH_FLOOR, draw_cases, first_half, shuffled, truth
+from faezip.evaluation.zip.attributes import MAIN, draw_cases, first_half, shuffled, truth
 from faezip.evaluation.zip.bench import Bench, Trial, named
 from faezip.photo.files import open_photo
 from faezip.training.photos import LabelledPhoto
@@ -36,7 +36,7 @@ def score_quality(bench: Bench, photos: Sequence[LabelledPhoto], *, count: int) 
     """
     figures: Figures = {}
     samples = {}
-    for name, changes in WITH_FLOOR.items():
+    for name, changes in MAIN.items():
         having = [
             photo
             for photo in shuffled(photos, bench.seed)

@@ -15,7 +15,7 @@ from faezip.evaluation.report import (
     tallies,
 )
 from faezip.evaluation.zip import copies, finding, glasses, skin
-from faezip.evaluation.zip.attributes import ATTRIBUTES, READINGS, WITH_FLOOR
+from faezip.evaluation.zip.attributes import ATTRIBUTES, READINGS
 
 _ARMS = {"zip": "ZIP", "asyrp": "Asyrp"}
 
@@ -24,7 +24,7 @@ def report(figures: Figures) -> str:
     opening = (
         f"# ZIP on the {figures['split']} faces\n\n"
         f"{figures['photos']} faces, up to {figures['count']} edited per attribute and a third as"
-        f" many where there is no floor, seed {figures['seed']}. A refusal or an error counts as a"
+        f" many for the last five, seed {figures['seed']}. A refusal or an error counts as a"
         " failure. A floor on the judge's readings is lowered to the judge's own balanced accuracy"
         " where that is below it. Sheets show the first cases, unpicked."
     )
@@ -76,7 +76,7 @@ def _seen(figures: Figures) -> Iterator[str]:
                 name,
                 *against(
                     edits["seen"],
-                    floors.SEEN if name in WITH_FLOOR else None,
+                    floors.SEEN,
                     figures["judge"]["attributes"][name]["balanced"],
                 ),
                 counted(edits["seen_unedited"]),
@@ -93,7 +93,7 @@ def _stays(figures: Figures) -> Iterator[str]:
     pooled, judge = figures["pooled"], figures["judge"]["traits"]
     yield "## The rest stays"
     yield (
-        "Over the edits of the attributes with a floor. A trait stays if the judge's reading is the"
+        "Over the edits of the first seven attributes. A trait stays if the judge's reading is the"
         " same before and after; gender is exempt with beard and makeup, and age with beard, either"
         " way round. Skin stays if the forehead and each cheek move less than"
         f" {skin.TOLERANCE:g} in Lab, the cheeks being exempt when sunglasses are added; dark and"

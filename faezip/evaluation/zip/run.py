@@ -13,7 +13,7 @@ from faezip.evaluation.counts import Figures
 from faezip.evaluation.record import photos_to_score, write_record
 from faezip.evaluation.zip.attributes import (
     ATTRIBUTES,
-    WITH_FLOOR,
+    MAIN,
     Case,
     draw_cases,
     scored_cases,
@@ -32,7 +32,7 @@ from faezip.training.photos import LabelledPhoto
 if TYPE_CHECKING:
     from faezip import ZipPipeline
 
-_REVIEWED = {name: PER_KIND if name in WITH_FLOOR else PER_KIND // 2 for name in ATTRIBUTES}
+_REVIEWED = {name: PER_KIND if name in MAIN else PER_KIND // 2 for name in ATTRIBUTES}
 
 
 def evaluate(
@@ -96,7 +96,7 @@ def _exhibits(photos: Sequence[LabelledPhoto], count: int, seed: int) -> dict[Ex
 def _timed_edits(photos: Sequence[LabelledPhoto], seed: int) -> list[Edit]:
     """One edit of each attribute, no two of one photo."""
     edits: dict[str, str] = {}
-    for name in WITH_FLOOR:
+    for name in MAIN:
         unused = [photo for photo in photos if str(photo.path) not in edits]
         for case in draw_cases(unused, name, 1, seed):
             edits[str(case.photo.path)] = case.change.text

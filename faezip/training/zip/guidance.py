@@ -55,20 +55,20 @@ PUSHES = {
         also={"makeup": "eyes"},
     ),
     "beard": Push(
-        2.8, 0.35, shown=0.1, outline=0, hold=0.2, onset=0.85, grain=1.22,
+        2.8, 0.35, shown=0.1, outline=0, hold=0.2, onset=0.85, boost=0.95, grain=1.22,
         assumed=_MALE | {"age": "young"}, unlike={"beard": "moustache"},
     ),
     "woman": Push(
         1.6, 0.6, 0.7, hold=0.5, onset=0.85, boost=1.05, insist=2,
         also={"beard": "none", "makeup": "eyes"},
     ),
-    "sunglasses": Push(1.0, away=0.5, shown=1.0, outline=0.6, onset=0.85, also=_SHARP),
+    "sunglasses": Push(1.0, away=0.5, shown=1.0, outline=0.6, onset=0.85, boost=0.85, also=_SHARP),
     "man": Push(
         1.5, 0.7, hold=0.3, boost=1.25, insist=2, also={"beard": "stubble", "makeup": "none"}
     ),
     "neutral expression": Push(1.0, 0.6, onset=0.85, grain=0),
     "no glasses": Push(1.4, 0.7, onset=0.85),
-    "moustache": Push(2.2, 0.5, 0.7, shown=0.15, hold=0.2, boost=1.45, grain=1.22, assumed=_MALE),
+    "moustache": Push(2.2, 0.5, 0.7, shown=0.15, hold=0.2, boost=1.65, grain=1.22, assumed=_MALE),
     "clean-shaven": Push(2.7, 0.7, hold=0.35, onset=0.85, insist=2, unlike={"beard": "stubble"}),
     "young": Push(2.8, 0.6, hold=0.45, boost=1.4, grain=1.15, insist=2),
 }  # fmt: skip

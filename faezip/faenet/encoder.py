@@ -165,7 +165,6 @@ class AttributeEncoder(Model):
         ground = self.standardised({"ground": kind.new_tensor(colour[None])})
         return projection.detailed(kind, index, ground)[0].cpu()
 
-    @torch.no_grad()
     def classify_reversed(
         self, z: torch.Tensor, labels: torch.Tensor
     ) -> dict[tuple[str, str], torch.Tensor]:

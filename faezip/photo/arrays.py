@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+_HEAVY = 1024  # OpenCV's blend adds 1e-5 to the sum of its weights, which this rounds away
+
 
 def on_white(image: Image.Image) -> Image.Image:
     if image.mode != "RGBA":
@@ -13,7 +15,7 @@ def on_white(image: Image.Image) -> Image.Image:
 
 def to_array(image: Image.Image) -> np.ndarray:
     """(H, W, 3), or (H, W) for an "L" image. Transparent parts are seen against white."""
-    return np.asarray(on_white(image), np.float32) / 255
+    return np.divide(np.asarray(on_white(image)), 255, dtype=np.float32)
 
 
 def to_image(picture: np.ndarray) -> Image.Image:
@@ -46,9 +48,14 @@ def blur(picture: np.ndarray, sigma: float) -> np.ndarray:
 
 def per_channel(values: np.ndarray, channels: int = 3) -> np.ndarray:
     """(H, W) as (H, W, channels). Broadcasting a short last axis is several times slower."""
-    if values.ndim != 2 or not values.size:
+    if values.ndim != 2 or not values.size or channels == 1:
         return values[..., None]
-    return cv2.merge([values.astype(np.float32, copy=False)] * channels).reshape(*values.shape, -1)
+    return cv2.merge([values.astype(np.float32, copy=False)] * channels)
+
+
+def per_column(colour: np.ndarray | float, width: int) -> np.ndarray:
+    """A (3,) colour as (width, 3), for the same reason. A picture or a number stays as it is."""
+    return np.tile(colour, (width, 1)) if np.ndim(colour) == 1 else np.asarray(colour, np.float32)
 
 
 def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -62,15 +69,27 @@ def length(vectors: np.ndarray) -> np.ndarray:
 
 def mix(start: np.ndarray | float, end: np.ndarray | float, weight: np.ndarray) -> np.ndarray:
     """`start` where the (H, W) `weight` is 0, `end` where it is 1."""
+    weight = weight.astype(np.float32, copy=False)
+    if np.shape(start) == np.shape(end) == (*weight.shape, 3) and weight.ndim == 2:
+        weight = weight * _HEAVY
+        start, end = np.asarray(start, np.float32), np.asarray(end, np.float32)
+        return cv2.blendLinear(start, end, _HEAVY - weight, weight)
     if max(np.ndim(start), np.ndim(end)) > weight.ndim:
         weight = per_channel(weight, np.broadcast_shapes(np.shape(start), np.shape(end))[-1])
+    if weight.ndim == 3:
+        start, end = (per_column(colour, weight.shape[1]) for colour in (start, end))
     return (start + (end - start) * weight).astype(np.float32, copy=False)
 
 
 def ramp(values: np.ndarray, zero: float, one: float) -> np.ndarray:
     """A smooth step from 0 at `zero` to 1 at `one`, in either direction."""
-    t = np.clip((np.asarray(values, np.float32) - float(zero)) / float(one - zero), 0, 1)
-    return t * t * (3 - 2 * t)
+    t = np.asarray(np.subtract(values, zero, dtype=np.float32))
+    t /= float(one - zero)
+    step = t.clip(0, 1, out=t) * -2
+    step += 3
+    step *= t
+    step *= t
+    return step
 
 
 def spread(picture: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
@@ -89,15 +108,20 @@ def _weighted(picture: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 def _push_pull(sums: np.ndarray, weight: np.ndarray) -> np.ndarray:
     mean = _weighted(sums, 1 / (weight + 1e-8))
-    if max(weight.shape) < 2:
+    if max(weight.shape) < 2 or weight.min() > 0.2:
         return mean
     coarse = _push_pull(cv2.pyrDown(sums), cv2.pyrDown(weight))
-    return mix(resized(coarse, weight.shape), mean, np.minimum(weight * 5, 1))
+    return mix(resized(coarse, weight.shape), mean, (weight * 5).clip(0, 1))
 
 
 def luma(picture: np.ndarray) -> np.ndarray:
     """Brightness of (..., 3) sRGB values, on their own gamma."""
     return _combined(picture, np.array([0.299, 0.587, 0.114], np.float32))
+
+
+def brightest(picture: np.ndarray) -> np.ndarray:
+    """The largest of (..., 3) values."""
+    return np.maximum(np.maximum(picture[..., 0], picture[..., 1]), picture[..., 2])
 
 
 def _combined(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -110,14 +134,18 @@ def _combined(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def to_lab(picture: np.ndarray) -> np.ndarray:
     """(..., 3) sRGB to CIE Lab."""
     rows = picture.reshape(-1, picture.shape[1] if picture.ndim == 3 else 1, 3)
-    return cv2.cvtColor(rows.astype(np.float32), cv2.COLOR_RGB2Lab).reshape(picture.shape)
+    return cv2.cvtColor(np.asarray(rows, np.float32), cv2.COLOR_RGB2Lab).reshape(picture.shape)
+
+
+def box_around(mask: np.ndarray, margin: int = 1) -> tuple[slice, slice]:
+    """The rows and columns that hold a boolean `mask`, and `margin` more on every side."""
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
 
 
 def signed_distance(mask: np.ndarray) -> np.ndarray:
     """Pixels from the edge of a boolean `mask`: positive inside, negative outside."""
-    distance = 0.5 - _to_nearest_false(~mask, max(mask.shape))
-    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    box = np.s_[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
+    distance, box = 0.5 - _to_nearest_false(~mask, max(mask.shape)), box_around(mask)
     distance[box] += _to_nearest_false(mask[box], max(mask.shape)) - mask[box]
     return distance
 
@@ -131,4 +159,5 @@ def rough_distance(mask: np.ndarray) -> np.ndarray:
 
 
 def _to_nearest_false(mask: np.ndarray, most: int) -> np.ndarray:
-    return np.minimum(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5), most)
+    distance = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
+    return distance.clip(0, most, out=distance)

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from faezip.photo.arrays import (
+    brightest,
     mix,
     on_white,
     per_channel,
@@ -48,9 +49,11 @@ class Workspace:
     @property
     def scale(self) -> np.ndarray:
         """The picture's pixels to one of the photo's, in x and y."""
-        return np.array(self.unturned(self.picture).shape[1::-1]) / np.subtract(
-            self.box[2:], self.box[:2]
-        )
+        return np.array(self.unturned(self.picture).shape[1::-1]) / self._size
+
+    @property
+    def _size(self) -> np.ndarray:
+        return np.subtract(self.box[2:], self.box[:2])
 
     def put_back(
         self, edited: np.ndarray, detail: np.ndarray, before: np.ndarray, after: np.ndarray
@@ -63,7 +66,7 @@ class Workspace:
         if self.turns:
             pictures = map(self.unturned, (edited, detail, before, after))
             return self.turned(-self.turns).put_back(*pictures)
-        change = np.maximum.reduce(cv2.split(np.abs(edited - self.picture)))
+        change = brightest(np.abs(edited - self.picture))
         if transparent := self.photo.mode == "RGBA":
             old_alpha = self.photo.getchannel("A").crop(self.box)
             alpha, reshaped = _reshaped_alpha(old_alpha, before, after)
@@ -71,7 +74,10 @@ class Workspace:
         changed = ramp(cv2.dilate(change, np.ones((5, 5))), 0.002, 0.008)
         result, mask = self.photo.copy(), self.spread_out(changed)
         gain = (detail.clip(0, 1.9) * 128).round().astype(np.uint8)
-        rest = (edited - self.picture * per_channel(gain / 128)) * 255
+        rest = (edited - self.picture * per_channel(gain / np.float32(128))) * 255
+        width, height = self._size.tolist()
+        rest = cv2.resize(rest, (rest.shape[1], height), interpolation=cv2.INTER_CUBIC)
+        gain = cv2.resize(gain, (width, height))
         for band in self._bands(changed > 0):
             patch = self._enlarged(band, gain, rest)
             if transparent:
@@ -90,21 +96,17 @@ class Workspace:
             yield left, row, right, min(row + _BAND, bottom)
 
     def _enlarged(self, band: Box, gain: np.ndarray, rest: np.ndarray) -> Image.Image:
-        """One band of photo · detail + (edited - picture · detail), the last term being `rest`."""
-        pixels = np.asarray(on_white(self.photo.crop(band)))
-        corner = (np.subtract(band[:2], self.box[:2]) + 0.5) * self.scale - 0.5
-        gain, rest = (
-            cv2.warpAffine(
-                values,
-                np.column_stack([np.diag(self.scale), corner]),
-                pixels.shape[1::-1],
-                flags=method | cv2.WARP_INVERSE_MAP,
-                borderMode=cv2.BORDER_REPLICATE,
-            )
-            for values, method in ((gain, cv2.INTER_LINEAR), (rest, cv2.INTER_CUBIC))
+        """One band of photo · detail + (edited - picture · detail), the last term being `rest`.
+
+        `gain` is as large as the box, and `rest` as tall.
+        """
+        left, top, right, bottom = np.subtract(band, self.box[:2] * 2).tolist()
+        rest = cv2.resize(
+            rest[top:bottom], (gain.shape[1], bottom - top), interpolation=cv2.INTER_CUBIC
         )
+        pixels, gain = np.asarray(on_white(self.photo.crop(band))), gain[top:bottom, left:right]
         carried = cv2.multiply(pixels, cv2.merge([gain] * 3), scale=1 / 128, dtype=cv2.CV_32F)
-        return Image.fromarray(cv2.add(carried, rest, dtype=cv2.CV_8U))
+        return Image.fromarray(cv2.add(carried, rest[:, left:right], dtype=cv2.CV_8U))
 
     def spread_out(self, values: np.ndarray) -> Image.Image:
         """(H, W) values in [0, 1] as an "L" image of the whole photo, 0 outside the box."""

@@ -106,6 +106,15 @@ def dyed(garment, colour):
     return to_image(scene.matte.composite(dye(np.float32(colour) / 255, scene.cloth.shading)))
 
 
+def test_a_source_read_without_its_neck_gives_the_same_cloth(fae, shirt, examples):
+    source = examples / "navy-floral-top.jpg"
+    quick, full = (
+        to_array(fae.transfer(shirt, given, ["color", "pattern"]).image)
+        for given in (source, fae.analyze(source))
+    )
+    assert np.abs(quick - full).mean() < 0.002
+
+
 def test_dull_blues_arrive_bluer_but_each_near_its_own_shade(fae, shirt):
     red = fae.analyze(dyed(shirt, (190, 40, 40)))
     arrived = []

@@ -37,14 +37,16 @@ def swatch_frame(mask: np.ndarray) -> Frame:
     return Frame.square(centre, max(1.4 * float(depth.max()), 4))
 
 
-def features(backbone: dino.Dino, picture: np.ndarray, seen: Sighting) -> dict[str, np.ndarray]:
-    """Each of PARTS, for a sighting in a picture."""
+def features(
+    backbone: dino.Dino, picture: np.ndarray, seen: Sighting, with_neck: bool = True
+) -> dict[str, np.ndarray]:
+    """Each of PARTS, for a sighting in a picture. Unless `with_neck`, the "neck" part is 0."""
     body, alpha = Body(seen.landmarks), seen.mask.astype(np.float32)
     beyond = sum(filled(body.beyond_torso(side), alpha.shape) for side in (LEFT, RIGHT))
     swatch = swatch_frame(seen.mask).cut(picture, _CLOSE_UP, outside=0.5)
     neck = body.frame(-0.45, -0.35, 0.9).cut(picture, _CLOSE_UP, outside=0.5)
-    tokens = backbone([neck, neck[:, ::-1], swatch])
-    neck_tokens, swatch_tokens = tokens[:2].mean(0), tokens[2]  # what is pooled below is symmetric
+    tokens = backbone([neck, neck[:, ::-1], swatch] if with_neck else [swatch])
+    neck_tokens, swatch_tokens = tokens[:-1].sum(0) / 2, tokens[-1]  # the pooling is symmetric
     neck_patches = neck_tokens[1:].unflatten(0, (_CLOSE_UP // dino.PATCH, -1))
 
     def pooled(weight: np.ndarray) -> torch.Tensor:
@@ -87,7 +89,7 @@ def _palette(picture: np.ndarray, mask: np.ndarray, ground: np.ndarray) -> np.nd
     """A colour histogram; then the ground, the mean and the brightest of the scene, in Lab."""
     lab = to_lab(picture)
     pixels = lab[mask][::5]
-    nearest = ((pixels[:, None] - _PALETTE) ** 2).sum(-1).argmin(1)
+    nearest = np.argmin(sum((pixels[:, [i]] - _PALETTE[:, i]) ** 2 for i in range(3)), 1)
     shares = np.bincount(nearest, minlength=len(_PALETTE)) / len(nearest)
     brightest = lab[lab[..., 0] >= np.quantile(lab[..., 0], 0.95)].mean(0)
     colours = np.stack([to_lab(ground), pixels.mean(0), brightest])

@@ -33,11 +33,17 @@ class Garment:
 
     @classmethod
     def find(
-        cls, image: Image.Image, at: Point | None, lookout: Lookout, encoder: AttributeEncoder
+        cls,
+        image: Image.Image,
+        at: Point | None,
+        lookout: Lookout,
+        encoder: AttributeEncoder,
+        with_neck: bool,
     ) -> Self:
+        """Unless `with_neck`, the reading is quicker and its neckline is meaningless."""
         overview = reduced(image, 768)
         found = lookout.locate(image, overview, at)
-        parts = features(lookout.backbone, found.shown, found.seen)
+        parts = features(lookout.backbone, found.shown, found.seen, with_neck)
         reading, as_source = (_read(encoder, parts, found.worn, even) for even in (False, True))
         segmenter = None if found.exact else lookout.segmenter
         return cls(overview, found.workspace, found.seen, reading, as_source, segmenter)

@@ -98,11 +98,14 @@ class FaeNetPipeline:
 
         Of several, `at` picks the one under that x, y of the upright photo.
         """
+        return self._garment(photo, at, with_neck=True)
+
+    def _garment(self, photo: Photo | Garment, at: Point | None, with_neck: bool) -> Garment:
         if isinstance(photo, Garment) and at is None:
             return photo
         image = photo.image if isinstance(photo, Garment) else open_photo(photo)
         lookout = Lookout(self.backbone, self.finder, self.scout, self.segmenter)
-        return Garment.find(image, at, lookout, self.encoder)
+        return Garment.find(image, at, lookout, self.encoder, with_neck)
 
     def describe(self, photo: Photo | Garment) -> dict[str, str | None]:
         """Each attribute's label, or None where the garment lacks it (w = 0)."""
@@ -146,7 +149,7 @@ class FaeNetPipeline:
         _check_request(names, seed)
         garment = self.analyze(photo)
         with blaming("source photo"):
-            donor = self.analyze(source)
+            donor = self._garment(source, None, with_neck="neckline" in names)
         z = self.decision.by_source(garment.reading, donor.as_source, names)
         labels = {name: str(donor.as_source.labels[name]) for name in names}
         for name in labels.keys() & CUTS:  # between two shapes, the denoiser draws a blur of both

@@ -21,6 +21,7 @@ WHITE, BLACK, RED, NAVY, OLIVE = np.float32(
     [[0.9] * 3, [0.08] * 3, [0.7, 0.12, 0.14], [0.1, 0.14, 0.3], [0.35, 0.35, 0.2]]
 )
 RNG = np.random.default_rng(0)
+DEPTH = signed_distance(MASK)
 NOISE = RNG.standard_normal((SIDE, SIDE), np.float32)
 
 
@@ -72,7 +73,7 @@ def test_a_deep_fold_of_a_print_takes_the_new_colour_and_a_coloured_ink_does_not
 
 def dye_alpha(picture, cloth):
     ground = np.full_like(picture, cloth)
-    return defringed(picture, matte(picture, MASK), signed_distance(MASK), ground).alpha
+    return defringed(picture, matte(picture, DEPTH), DEPTH, ground).alpha
 
 
 @pytest.mark.parametrize(("cloth", "floor"), [(WHITE, OLIVE), (BLACK, WHITE)])
@@ -99,14 +100,15 @@ def test_a_hanger_and_the_wall_inside_it_are_left_out(hanger):
     body, loop = MASK & (Y > 60), (np.abs(X - 120) < 40) & (Y > 30) & (Y < 70)
     wire = loop & ((np.abs(X - 120) > 35) | (Y < 35)) | (np.abs(X - 120) < 2) & (Y < 35)
     picture = printed(printed(WHITE, hanger, wire), BLACK, body)
-    alpha = unhung(picture, matte(picture, body | loop), BLACK, Y < 80, busy=False).alpha
+    found = matte(picture, signed_distance(body | loop))
+    alpha = unhung(picture, found, BLACK, Y < 80, busy=False).alpha
     assert alpha[:52].max() < 0.05
     assert alpha[66:210, 30:210].min() > 0.95
 
 
 def test_a_thin_collar_with_no_hook_above_it_stays():
     picture = printed(WHITE, BLACK, MASK & ~((np.abs(X - 120) < 20) & (np.abs(Y - 32) < 8)))
-    found = matte(picture, MASK)
+    found = matte(picture, DEPTH)
     assert unhung(picture, found, BLACK, Y < 80, busy=False) is found
 
 

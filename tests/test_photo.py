@@ -7,6 +7,7 @@ from PIL import Image
 from faezip.photo.arrays import blur, mix, rough_distance, signed_distance, spread
 from faezip.photo.frame import Frame
 from faezip.photo.matte import matte
+from faezip.photo.pieces import Pieces
 from faezip.photo.quilt import quilt
 from faezip.photo.workspace import Workspace
 
@@ -81,6 +82,17 @@ def test_the_rough_distance_is_near_the_exact_one():
     assert np.abs(rough_distance(disc) - signed_distance(disc)).max() < 801 / 300
 
 
+def test_pieces_are_measured_and_chosen_whole():
+    mask, columns = np.zeros((9, 12), bool), np.tile(np.arange(12.0), (9, 1))
+    mask[1:3, 1:4] = mask[5:8, 6:11] = True
+    pieces = Pieces(mask)
+    assert pieces.areas().tolist() == [6, 15]
+    assert pieces.means(columns, columns > 8).tolist() == [0, 9.5]
+    assert np.array_equal(pieces.chosen(pieces.areas(columns > 9) > 0), mask & (columns > 5))
+    nothing = Pieces(mask & False)
+    assert not nothing.chosen(nothing.means(columns) == 0).any()
+
+
 def test_quilting_carries_stripes_on_in_step():
     stripes = np.sin(np.arange(160) * np.pi / 8)[:, None, None] * np.ones((160, 160, 3))
     stripes = stripes.astype(np.float32)
@@ -102,4 +114,5 @@ def test_the_matte_moves_a_loose_outline_onto_the_edge():
     truth, loose = np.zeros((2, 400, 400), np.float32)
     truth[50:350, 50:350], loose[52:352, 52:352] = 1, 1
     picture = np.dstack([0.2 + 0.6 * blur(truth, 0.5)] * 3)
-    assert np.abs(matte(picture, loose > 0).alpha - truth).sum() < 0.3 * np.abs(loose - truth).sum()
+    alpha = matte(picture, signed_distance(loose > 0)).alpha
+    assert np.abs(alpha - truth).sum() < 0.3 * np.abs(loose - truth).sum()

@@ -1,6 +1,5 @@
 """What lies behind a garment whose outline has changed."""
 
-import cv2
 import numpy as np
 
 from faezip.errors import FaezipError
@@ -16,6 +15,7 @@ from faezip.photo.arrays import (
     rough_distance,
     spread,
 )
+from faezip.photo.pieces import Pieces
 from faezip.photo.quilt import quilt
 
 
@@ -43,16 +43,16 @@ def backdrop(
     hole = np.maximum(hole, leftovers)
     if (clear := source & (leftovers < 0.2)).any():
         source = clear
-    tone = spread(picture, source * np.where(odd, 0.05, 1), 0.05 * size)
+    tone = spread(picture, source * mix(1, 0.05, odd), 0.05 * size)
     wanted = (hole > 0) & (new_depth < 3)
-    busy = blur(luma(picture - tone) ** 2, 0.008 * size)
+    grain = picture - tone
+    busy = blur(luma(grain) ** 2, 0.008 * size)
     usual = busy <= 8 * np.median(busy[source][::5]) + 2e-5  # a mark on a wall must not repeat
-    grain = quilt(picture - tone, wanted, source & ~odd & usual, 0.2 * size)
+    grain = quilt(grain, wanted, source & ~odd & usual, 0.2 * size)
     # The patches need not be as bright as the floor that they join.
-    step = np.subtract(
-        *(spread(grain, side, 0.025 * size) for side in (source * np.where(odd, 0.02, 1), wanted))
-    )
-    floor = tone + mix(grain, grain + step, ramp(rough_distance(source), -0.06 * size, 0))
+    step = spread(grain, source * mix(1, 0.02, odd), 0.025 * size)
+    step -= spread(grain, wanted, 0.025 * size)
+    floor = step * per_channel(ramp(rough_distance(source), -0.06 * size, 0)) + tone + grain
 
     cast = 1 - _shadow(scene, tone, new_depth > 0)
     grown = rough_distance((new_depth > 0) & (depth < -0.015 * size))
@@ -99,14 +99,10 @@ def _oddities(scene: Scene, source: np.ndarray, gone: np.ndarray) -> tuple[np.nd
         np.quantile(away[::3, ::3][source[::3, ::3]] if source[::3, ::3].any() else 0, 0.7)
     )
     odd = (away > 2.5 * usual + 0.03) & (scene.depth < 0)
-    _, pieces = cv2.connectedComponents((odd & (scene.depth < -0.02 * size)).astype(np.uint8))
-    stays = np.bincount(pieces[gone < -3], minlength=pieces.max() + 1) > 0
-    stays |= np.bincount(pieces[gone > -1], minlength=pieces.max() + 1) == 0
-    stays[0] = True
-    loose = ramp(
-        blur((~stays.take(pieces.astype(int))).astype(np.float32), 0.008 * size), 0.01, 0.12
-    )
-    dimmed = ramp(-luma(blur(difference, 0.02 * size)), 0.5 * usual, usual + 0.02)
+    things = Pieces(odd & (scene.depth < -0.02 * size))
+    left = things.chosen((things.areas(gone > -1) > 0) & (things.areas(gone < -3) == 0))
+    loose = ramp(blur(left.astype(np.float32), 0.008 * size), 0.01, 0.12)
+    dimmed = ramp(-blur(luma(difference), 0.02 * size), 0.5 * usual, usual + 0.02)
     shadow = (
         dimmed * ramp(away, 0.6, 0.4) * ramp(gone, -2.8, -1.5) * ramp(scene.depth, 0, -0.02 * size)
     )

@@ -9,6 +9,7 @@ import numpy as np
 from faezip.faenet.finder import ARMPIT, HEM, NECK, SHOULDER, THROAT
 from faezip.photo.arrays import rough_distance
 from faezip.photo.frame import Frame
+from faezip.photo.pieces import Pieces
 
 LEFT, RIGHT = 0, 1
 _FAR = 4.0  # body widths: beyond any sleeve or hood
@@ -78,10 +79,9 @@ class Body:
     def sleeve(self, side: int, mask: np.ndarray) -> np.ndarray:
         """The part of a boolean `mask` that hangs from one armhole: no bulge of the torso."""
         beyond = mask & (filled(self.beyond_torso(side, seam=-0.03), mask.shape) > 0)
-        core = rough_distance(beyond) > 0.015 * self.width
-        _, pieces = cv2.connectedComponents(core.astype(np.uint8))
-        attached = np.unique(pieces[core & (filled(self.armhole(side), mask.shape) > 0)])
-        return beyond & (rough_distance(np.isin(pieces, attached)) > -0.05 * self.width)
+        cores = Pieces(rough_distance(beyond) > 0.015 * self.width)
+        attached = cores.chosen(cores.areas(filled(self.armhole(side), mask.shape) > 0) > 0)
+        return beyond & (rough_distance(attached) > -0.05 * self.width)
 
     def opening(self, pointed: bool) -> np.ndarray:
         """The polygon within the neckband, through which the inside of the back shows."""
@@ -114,5 +114,5 @@ def _outward(side: int) -> int:
 def filled(polygon: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """(H, W) float32: 1 inside an (N, 2) polygon in picture coordinates, 0 outside."""
     canvas = np.zeros(shape[:2], np.uint8)
-    cv2.fillPoly(canvas, [np.round((polygon - 0.5) * 16).astype(np.int32)], 255, shift=4)
-    return canvas.astype(np.float32) / 255
+    cv2.fillPoly(canvas, [np.round((polygon - 0.5) * 16).astype(np.int32)], 1, shift=4)
+    return canvas.astype(np.float32)

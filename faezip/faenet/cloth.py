@@ -5,12 +5,25 @@ way back: a colour or a print, under that shading.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
 
-from faezip.photo.arrays import blur, dot, luma, mix, ramp, resized, signed_distance, spread, to_lab
+from faezip.photo.arrays import (
+    blur,
+    brightest,
+    dot,
+    luma,
+    mix,
+    ramp,
+    resized,
+    signed_distance,
+    spread,
+    to_lab,
+)
 from faezip.photo.matte import unmix
+from faezip.photo.pieces import Pieces
 
 _FLARE = 0.1  # the light that even black cloth returns; it keeps ratios of dark pixels steady
 
@@ -31,7 +44,7 @@ def ground_colour(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
         places[np.random.default_rng(0).integers(len(places), size=1200)]
     ]
     lab = to_lab(pixels) * np.array([0.6, 1, 1], np.float32)
-    nearness = np.exp(-((lab[:100, None] - lab) ** 2).sum(-1) / 150)
+    nearness = np.exp(-sum((axis[:100, None] - axis) ** 2 for axis in lab.T) / 150)
     weights = nearness[nearness.sum(1).argmax()]
     weights = np.exp(-((lab - np.average(lab, 0, weights)) ** 2).sum(-1) / 200)
     return np.average(pixels, 0, weights).astype(np.float32)
@@ -43,15 +56,16 @@ def dye(colour: np.ndarray, shading: np.ndarray) -> np.ndarray:
     Highlights are mostly white, and roll off below it. Shadows are lit by the cloth around them, so
     they deepen in hue: yellow's are ochre, not olive.
     """
-    colour, gain, channels = colour.astype(np.float32, copy=False), np.expm1(shading), []
-    darker, paler = (np.float32(clip(gain, 0)) for clip in (np.minimum, np.maximum))
-    grey, strongest = luma(colour), np.maximum.reduce(np.moveaxis(colour, -1, 0))
-    for value in np.moveaxis(colour, -1, 0):
-        room = np.maximum(1 - value, np.float32(0.01))
-        highlight = room * np.tanh(((value + 3 * grey) / 4 + _FLARE) * paler / room)
-        bounce = 0.7 * (1 + darker) * value * (strongest - value - 0.6 * (strongest - grey))
-        shadow = (value + _FLARE + bounce / (strongest + _FLARE)) * darker
-        channels.append(value + shadow + highlight)
+    colour, gain = colour.astype(np.float32, copy=False), np.exp(shading, dtype=np.float32) - 1
+    darker, paler = gain.clip(-1, 0), gain.clip(0, np.inf)
+    grey, strongest, channels = luma(colour), brightest(colour), []
+    white, middle = 0.75 * grey + _FLARE, 0.4 * strongest + 0.6 * grey
+    bounce = 0.7 * (1 + darker) / (strongest + _FLARE)
+    for value in np.moveaxis(colour, -1, 0).copy():
+        room = np.clip(1 - value, 0.01, np.inf)
+        highlight = np.tanh((value / 4 + white) * paler / room) * room
+        shadow = ((middle - value) * value * bounce + value + _FLARE) * darker
+        channels.append(highlight + shadow + value)
     return cv2.merge(channels)
 
 
@@ -83,7 +97,7 @@ def _as_lit(picture: np.ndarray, mask: np.ndarray, ground: np.ndarray) -> np.nda
 def colourfulness(picture: np.ndarray) -> np.ndarray:
     """(H, W): 0 for any grey."""
     channels = cv2.split(picture)
-    return np.maximum.reduce(channels) - np.minimum.reduce(channels)
+    return reduce(np.maximum, channels) - reduce(np.minimum, channels)
 
 
 def _distinct(unlike: np.ndarray) -> np.ndarray:
@@ -91,10 +105,8 @@ def _distinct(unlike: np.ndarray) -> np.ndarray:
 
     Each is kept or dropped whole. One that barely passes is sheen or a cast of the light.
     """
-    _, patches = cv2.connectedComponents((unlike > 0.8).astype(np.uint8))
-    sizes = np.bincount(patches.ravel())
-    means = np.bincount(patches.ravel(), unlike.clip(0, 3).ravel()) / np.maximum(sizes, 1)
-    return ramp(unlike, 0.8, 1.3) * (means > 1.35).take(patches.astype(int))
+    patches = Pieces(unlike > 0.8)
+    return ramp(unlike, 0.8, 1.3) * patches.chosen(patches.means(unlike.clip(0, 3)) > 1.35)
 
 
 def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:
@@ -114,11 +126,12 @@ def separate(picture: np.ndarray, mask: np.ndarray, solid: bool) -> Cloth:
         alike = ramp(tint, 1.8, 1.0) * ramp(lighter - 0.2 * dark, 0.38, 0.2)
         alike *= ramp(lighter, -0.55, -0.33)
 
-    pure = cv2.erode(mix(np.ones_like(alike), alike, inner), np.ones((3, 3))) * inner
-    bare = mix(spread(picture, pure**2 + 1e-6 * inner, size / 150), picture, pure)
+    pure = cv2.erode(mix(1, alike, inner), np.ones((3, 3))) * inner
+    bare = mix(spread(picture, pure**2 + np.float32(1e-6) * inner, size / 150), picture, pure)
     # At a print's edge a pixel is part cloth and part ink.
-    strength = (1 - alike) * inner * dot(picture - bare, picture - bare)
-    ink = spread(picture, np.minimum(20 * strength**2, 1) + 1e-7 * inner, 1.0)
+    marks = picture - bare
+    strength = (1 - alike) * inner * dot(marks, marks)
+    ink = spread(picture, (20 * strength**2).clip(0, 1) + np.float32(1e-7) * inner, 1.0)
     edge = np.maximum(unmix(picture, bare, ink), pure)
     cover = mix(alike, edge, cv2.dilate(alike, np.ones((5, 5))))
     cover = mix(spread(cover, inner.astype(np.float32), 1.5), cover, inner)

@@ -41,7 +41,7 @@ def colourway(
             front = mix(front, 0.72, ramp(dark, 0.2, 1))  # the faintest are folds
     # Where no one colour holds the garment, its coloured inks take on the new one too.
     # At an ink's edge the picture still holds some of the old ground, and the ink's hue bleeds on.
-    inks = spread(picture, coloured**4 * length(picture - old).clip(0, 0.5) + 1e-6, 1.5)
+    inks = spread(picture, cv2.pow(coloured, 4) * length(picture - old).clip(0, 0.5) + 1e-6, 1.5)
     coloured = np.minimum(coloured, 1.25 * unmix(picture, inks, old))
     inks = mix(inks, picture, coloured**2)
     return mix(front, inks, coloured * (1 - 0.85 * ramp(share, 0.35, 0.55)))

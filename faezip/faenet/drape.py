@@ -50,24 +50,29 @@ def drape(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> Drape:
         printed = ramp(_opening(scene, evidence), 2, 0.5)
         seams -= 0.3 * scene.printed_all_over * (1 - printed)
 
-    turns = np.full(shape, np.exp(-1j * upright), np.complex64)
-    pieces = np.zeros(shape, np.float32)
+    pixels = pixel_centres(shape) + _swallowed(scene, shading, lines)
+
+    def laid(angle: float, number: int) -> np.ndarray:
+        cos, sin = np.cos(angle) / size, np.sin(angle) / size
+        matrix = np.array([[cos, sin, 0.137 * number], [-sin, cos, 0.071 * number]])
+        return cv2.transform(pixels, matrix)
+
+    places = laid(upright, 0)
     for number, (panel, angle) in enumerate(panels + collar, 1):
-        turns[panel], pieces[panel] = np.exp(-1j * angle), number
-    places = pixel_centres(shape).view(np.complex64)[..., 0] + _swallowed(scene, shading, lines)
-    places = places * turns / np.float32(size) + pieces * np.complex64(0.137 + 0.071j)
-    return Drape(places[..., None].view(np.float32), printed, seams)
+        cv2.copyTo(laid(angle, number), panel.astype(np.uint8), places)
+    return Drape(places, printed, seams)
 
 
 def _swallowed(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """(H, W) complex pixels. A print jumps at a crease, and rides over a fold and round an edge."""
+    """(H, W, 2) pixels. A print jumps at a crease, and rides over a fold and round an edge."""
     size = scene.size
-    hidden = sum(reach**2 * blur(lines, reach) for reach in size * np.array([0.005, 0.014, 0.04]))
+    hidden = sum((share * size) ** 2 * blur(lines, share * size) for share in (0.005, 0.014, 0.04))
     down, across = np.gradient(blur(np.asarray(hidden, np.float32), 0.003 * size))
     relief = spread(shading, scene.mask, 0.014 * size).clip(-0.4, 0.3)
     bulge = np.sqrt(blur(scene.depth.clip(0), 0.02 * size) / size)
-    jumps = (-0.9 + 1.0j) * (across + 1j * down)
-    return (jumps + size * ((0.035 + 0.06j) * relief - 0.04j * bulge)).astype(np.complex64)
+    x = 0.035 * size * relief - 0.9 * across - down
+    y = size * (0.06 * relief - 0.04 * bulge) + across - 0.9 * down
+    return cv2.merge([x, y])
 
 
 def _grain(panel: np.ndarray, start: np.ndarray) -> float:

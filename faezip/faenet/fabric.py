@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from faezip.faenet.body import filled
-from faezip.faenet.cloth import folds
 from faezip.faenet.scene import Scene
 from faezip.photo.arrays import blur, length, luma, mix, per_channel, ramp, rough_distance, spread
 from faezip.photo.quilt import quilt
@@ -21,7 +20,7 @@ def carried_on(scene: Scene, hole: np.ndarray) -> np.ndarray:
         ink = scene.picture - tone
         return tone + quilt(ink, hole, _typical(scene, ink, source), 0.22 * size)
     plain = ramp(blur(cloth.cover, 0.01 * size), 0.9, 0.99)
-    lit = source * plain * ramp(np.abs(folds(cloth.shading, scene.mask)), 0.4, 0.15) + 1e-6 * inner
+    lit = source * plain * ramp(np.abs(scene.folds), 0.4, 0.15) + np.float32(1e-6) * inner
     near, far = (spread(cloth.bare, lit, share * size) for share in (0.045, 0.2))
     tone = mix(far, near, ramp(rough_distance(source), -0.4 * size, 0))
     creases = cloth.bare - spread(cloth.bare, inner, 0.032 * size)

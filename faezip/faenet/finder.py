@@ -12,6 +12,7 @@ from torch import nn
 from faezip.backbones import dino
 from faezip.checkpoints import Model
 from faezip.photo.frame import Frame
+from faezip.photo.pieces import Pieces
 
 SIZE = 252
 GRID = SIZE // dino.PATCH
@@ -99,11 +100,10 @@ def look(backbone: dino.Dino, picture: np.ndarray, frame: Frame) -> torch.Tensor
 
 def main_parts(mask: np.ndarray, least: float = 0.4) -> np.ndarray:
     """`mask` without pieces under `least` of the largest. The second shoe of a pair stays."""
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    if count < 2:
+    if (pieces := Pieces(mask)).count < 2:
         return mask
-    areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(count) > 0)
-    return (areas >= least * areas.max())[pieces]
+    areas = pieces.areas()
+    return pieces.chosen(areas >= least * areas.max())
 
 
 def bounds(mask: np.ndarray) -> np.ndarray:

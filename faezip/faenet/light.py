@@ -1,9 +1,11 @@
 """A photo's light on a cloth that it did not fall on: its shading, its exposure and its cast."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from faezip.faenet.scene import Scene
-from faezip.photo.arrays import blur, luma, mix, ramp, spread
+from faezip.photo.arrays import blur, brightest, luma, mix, ramp, spread
 
 
 def relit(scene: Scene, shading: np.ndarray, lines: np.ndarray, colour: np.ndarray) -> np.ndarray:
@@ -14,14 +16,16 @@ def relit(scene: Scene, shading: np.ndarray, lines: np.ndarray, colour: np.ndarr
     """
     mask, size, old = scene.mask, scene.size, luma(scene.cloth.ground)
     lifted, lowered = (float(ramp(sign * (luma(colour) - old), 0.03, 0.4)) for sign in (1, -1))
-    shading = shading - float(np.median(shading[mask]))
+    shading = shading - float(np.median(shading[mask][::5]))
     lighting = spread(shading, mask, size / 26)
     shape = blur(shading, 0.003 * size) - lighting
     grain = shading - lighting - shape
     gain = 0.07 / (float(np.abs(shape[mask]).mean()) + 0.02)
-    deepened = (1 + 0.6 * lowered) * shape * np.clip(gain, 1, 1.25 + 0.5 * lowered)
+    deepened = (1 + 0.6 * lowered) * float(np.clip(gain, 1, 1.25 + 0.5 * lowered)) * shape
+    if not lifted:
+        return lighting + deepened + grain
     noisy = ramp(old, 0.2, 0.06) * (1 - lines)
-    matt = np.clip(gain, 0.85, 1.3) * mix(shape, blur(shape, 0.004 * size), noisy)
+    matt = float(np.clip(gain, 0.85, 1.3)) * mix(shape, blur(shape, 0.004 * size), noisy)
     matt = np.minimum(matt, 0.2 * np.tanh(matt / 0.3)) - 0.1 * lines
     hollows = 0.3 * ramp(lighting + shape, -0.2, -0.9)  # no light gets in, whatever the colour
     rounding = ramp(scene.depth, 0.07 * size, -0.05 * size)
@@ -40,6 +44,7 @@ def as_photographed(colour: np.ndarray, picture: np.ndarray) -> np.ndarray:
     return mix(colour, luma(colour), 0.13 * vivid) * white_of(picture) ** (1 + 0.8 * vivid)
 
 
+@lru_cache(1)
 def weave(shape: tuple[int, ...]) -> np.ndarray:
     """(H, W) grain of about unit strength, for cloth that has lost its own."""
     return 2 * blur(np.random.default_rng(0).standard_normal(shape, np.float32), 0.6)
@@ -48,7 +53,7 @@ def weave(shape: tuple[int, ...]) -> np.ndarray:
 def white_of(picture: np.ndarray) -> np.ndarray:
     """The (3,) colour that white cloth would have in this picture, going by its palest parts."""
     pixels = picture[::4, ::4].reshape(-1, 3)
-    paleness = pixels.min(1) + pixels.max(1)
+    paleness = brightest(pixels) - brightest(-pixels)
     palest = pixels[paleness >= np.quantile(paleness, 0.9)].mean(0)
     cast = (palest / (palest.max() + 1e-6)).clip(0.7, 1)
     return mix(1, cast, np.array(0.25)) * np.clip(palest.max() + 0.12, 0.86, 1)

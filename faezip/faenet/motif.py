@@ -11,7 +11,17 @@ from faezip.faenet.features import swatch_frame
 from faezip.faenet.finder import bounds
 from faezip.faenet.seams import snapped
 from faezip.faenet.views import SIZE
-from faezip.photo.arrays import blur, length, luma, mix, ramp, resized, signed_distance, spread
+from faezip.photo.arrays import (
+    blur,
+    length,
+    luma,
+    mix,
+    per_channel,
+    ramp,
+    resized,
+    signed_distance,
+    spread,
+)
 from faezip.photo.frame import Frame, pixel_centres
 
 GEOMETRIC = ("striped", "checked", "dotted")
@@ -58,7 +68,7 @@ def principal(colours: np.ndarray) -> np.ndarray:
 def _evenly_lit(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
     grey = luma(picture) + 0.1
     gain = grey[mask].mean() / spread(grey, mask, 0.13 * np.sqrt(mask.sum()))
-    return (picture + 0.1) * gain[..., None] - 0.1
+    return (picture + 0.1) * per_channel(gain) - 0.1
 
 
 def patch(picture: np.ndarray, mask: np.ndarray, joined: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +119,7 @@ def _repeat(
     cloth = _evenly_lit(frame.cut(picture, side), mask)
     weight = ramp(depth, 0.15 * depth.max(), 0.7 * depth.max())
     contrast = cloth - spread(cloth, weight, 0.08 * size)
-    signal = principal((contrast * (weight > 0)[..., None]).reshape(-1, 3)).reshape(mask.shape)
+    signal = principal((contrast * per_channel(weight > 0)).reshape(-1, 3)).reshape(mask.shape)
     used = weight > 0.3
     energy = spread(signal**2, weight, 0.05 * size) + 1e-6
     quiet = np.minimum(np.quantile(energy[used], 0.35) / energy, 1)  # a logo or a placket is loud
@@ -153,10 +163,11 @@ def _waves(signal: np.ndarray, size: float, woven: bool = False) -> np.ndarray:
     """
     across, down = np.meshgrid(*[np.fft.fftshift(np.fft.fftfreq(len(signal)))] * 2)
     spectrum = np.fft.fftshift(cv2.dft(signal, flags=cv2.DFT_COMPLEX_OUTPUT), (0, 1))
-    cycles = size * np.hypot(across, down)
+    cycles = size * np.sqrt(across**2 + down**2)
     power = blur(length(spectrum) ** 2, 1) * ramp(cycles, 2, 9) * np.sqrt(cycles)  # not the folds
     first = power.argmax()
-    crossing = np.abs(np.sin(np.arctan2(down, across) - np.arctan2(down, across).flat[first]))
+    crossing = np.abs(down * across.flat[first] - across * down.flat[first])
+    crossing *= size**2 / (cycles * cycles.flat[first] + 1e-9)  # the sine of the angle between
     if woven:
         power *= ramp(crossing, 0.94, 0.985) * ramp(
             np.abs(cycles / (cycles.flat[first] + 1e-6) - 1.2), 1, 0.6
@@ -175,7 +186,7 @@ def _phase(
     drift, x = np.arctan2(-sine, cosine), depth.max(0).argmax()
     spine, drift = np.unwrap(drift[:, x]), np.unwrap(drift)
     drift += (spine - drift[:, x])[:, None]
-    return (steady + drift) / (2 * np.pi), np.hypot(cosine, sine)
+    return (steady + drift) / (2 * np.pi), cv2.magnitude(cosine, sine)
 
 
 def _cells(phases: list[np.ndarray], counts: tuple[int, ...], bins: list[int]) -> np.ndarray:

@@ -8,7 +8,7 @@ from faezip.backbones import sam
 from faezip.faenet.body import LEFT, RIGHT, Body, filled
 from faezip.faenet.finder import bounds, main_parts
 from faezip.faenet.scout import Survey
-from faezip.photo.arrays import blur, resized, rough_distance, signed_distance
+from faezip.photo.arrays import blur, box_around, resized, rough_distance, signed_distance
 from faezip.photo.frame import Frame
 from faezip.photo.matte import colour_odds
 
@@ -134,9 +134,11 @@ def mend_sleeves(picture: np.ndarray, mask: np.ndarray, body: Body) -> np.ndarra
         for polygon in (body.side_seam, lambda side: body.beyond_torso(side, seam=-0.3))
     )
     gaps = blur((seams & mask & (odds < 0.1)).astype(np.float32), 1) > 0.4
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(gaps.astype(np.uint8))
+    box, slits = box_around(gaps), np.zeros_like(gaps)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(gaps[box].astype(np.uint8))
     width, height = stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]
-    slits = gaps & ((height > 0.15 * body.width) & (height > 2 * width)).take(pieces.astype(int))
+    upright = (height > 0.15 * body.width) & (height > 2 * width)
+    slits[box] = gaps[box] & upright.take(pieces.astype(int))
 
     alike = blur(np.log(odds), 0.01 * body.width) > 0.7
     missed = alike & arms & ~mask & (depth > -0.45 * body.width)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from faezip.faenet.body import Body, filled
-from faezip.faenet.cloth import Cloth, separate
+from faezip.faenet.cloth import Cloth, folds, separate
 from faezip.faenet.finder import NECK, bounds
 from faezip.photo.arrays import signed_distance
 from faezip.photo.fringe import defringed, unhung
@@ -22,7 +22,7 @@ class Scene:
     pattern: str | None
     neckline: str | None
 
-    @property
+    @cached_property
     def size(self) -> float:
         """The side of a square of the garment's area, in pixels."""
         return float(np.sqrt(self.mask.sum()))
@@ -38,7 +38,7 @@ class Scene:
 
     @cached_property
     def matte(self) -> Matte:
-        return matte(self.picture, self.mask)
+        return matte(self.picture, self.depth)
 
     @cached_property
     def dye_matte(self) -> Matte:
@@ -60,6 +60,10 @@ class Scene:
     @cached_property
     def cloth(self) -> Cloth:
         return separate(self.matte.front, self.mask, solid=self.pattern == "solid")
+
+    @cached_property
+    def folds(self) -> np.ndarray:
+        return folds(self.cloth.shading, self.mask)
 
 
 Edit = tuple[Scene, np.ndarray]  # the new scene, and coarse (h, w, 4) attention to the projections

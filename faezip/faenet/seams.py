@@ -19,10 +19,26 @@ def creases(shading: np.ndarray, mask: np.ndarray) -> np.ndarray:
     small, inside = resized(shading, shape), resized(mask.astype(np.float32), shape) > 0
     # Beside a pale stitch or button, flat cloth would pass for a line.
     small = np.minimum(small, cv2.morphologyEx(small, cv2.MORPH_OPEN, np.ones((7, 7))) + 0.12)
-    responses = [cv2.filter2D(small, -1, _valley(i * np.pi / _ANGLES)) for i in range(_ANGLES)]
-    strength = np.max(responses, 0) - np.mean(responses, 0).clip(0)
+    responses = _filtered(small, [_valley(i * np.pi / _ANGLES) for i in range(_ANGLES)])
+    strength = responses.max(0) - responses.mean(0).clip(0)
     usual = float(np.median(strength[inside])) + 0.003
     return ramp(resized(strength, mask.shape) / usual, 1, 5) * mask
+
+
+def _filtered(picture: np.ndarray, kernels: list[np.ndarray]) -> np.ndarray:
+    """(N, H, W): `cv2.filter2D` by each of N kernels, which share one transform of the picture."""
+    (height, width), side = picture.shape, len(kernels[0])
+    rows, columns = (cv2.getOptimalDFTSize(n + side) for n in picture.shape)
+
+    def spectrum(values: np.ndarray) -> np.ndarray:
+        padded = np.zeros((rows, columns), np.float32)
+        padded[: len(values), : values.shape[1]] = values
+        return cv2.dft(padded, nonzeroRows=len(values))
+
+    whole = spectrum(np.pad(picture, side // 2, "reflect"))
+    real = cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT
+    products = (cv2.mulSpectrums(whole, spectrum(kernel), 0, conjB=True) for kernel in kernels)
+    return np.stack([cv2.idft(product, flags=real)[:height, :width] for product in products])
 
 
 @cache

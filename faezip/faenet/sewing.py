@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from faezip.faenet.backdrop import backdrop
-from faezip.faenet.cloth import dye, folds
+from faezip.faenet.cloth import dye
 from faezip.faenet.finder import main_parts
 from faezip.faenet.scene import Scene
-from faezip.photo.arrays import blur, luma, mix, ramp, rough_distance, signed_distance
+from faezip.photo.arrays import blur, box_around, luma, mix, ramp, rough_distance, signed_distance
+from faezip.photo.pieces import Pieces
 
 
 def sewn(
@@ -43,7 +44,9 @@ def sewn(
         floor = helper.submit(backdrop, scene, new_depth, near)
         flat = fabric(scene, (redrawn > 0) & (new_depth > -3))
     rounding = 0.1 * near * ramp(new_depth, 0.012 * size + 1, 0)
-    garment = dye(mix(scene.picture, flat, redrawn), _in_its_light(scene, shading) - rounding)
+    box = box_around((redrawn > 0) | (shading != 0) | (near > 0))
+    garment, shading = scene.picture.copy(), _in_its_light(scene, shading[box]) - rounding[box]
+    garment[box] = dye(mix(garment[box], flat[box], redrawn[box]), shading)
     behind, filled = floor.result()
     picture = mix(
         mix(behind, garment, alpha), scene.picture, (1 - touched) * ramp(np.abs(new_depth), 5, 2)
@@ -55,15 +58,14 @@ def sewn(
 def _enclosed(mask: np.ndarray, area: float) -> np.ndarray:
     """The holes in a boolean `mask` that are smaller than `area`."""
     outside = np.pad(~mask, 1, constant_values=True).astype(np.uint8)
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(outside, connectivity=4)
-    small = stats[:, cv2.CC_STAT_AREA] < area
-    small[[0, pieces[0, 0]]] = False
-    return small.take(pieces[1:-1, 1:-1].astype(int))
+    cv2.floodFill(outside, None, (0, 0), 0)
+    holes = Pieces(outside[1:-1, 1:-1] > 0, connectivity=4)
+    return holes.chosen(holes.areas() < area)
 
 
 def _in_its_light(scene: Scene, shading: np.ndarray) -> np.ndarray:
     """Drawn shading, as strong as the garment's own folds and little darker than their darkest."""
-    own = folds(scene.cloth.shading, scene.mask)[scene.depth > min(0.01 * scene.size, 1)][::5]
+    own = scene.folds[scene.depth > min(0.01 * scene.size, 1)][::5]
     gain = np.clip(np.sqrt(own.std() / 0.09), 0.75, 1.25)
     gain *= np.interp(luma(scene.cloth.ground), [0.05, 0.2, 0.5, 0.85], [1.6, 1.2, 1, 0.85])
     deepest = max(-1.3 * np.quantile(own, 0.002), 0.4)

@@ -10,7 +10,7 @@ from faezip.faenet.cloth import ground_colour
 from faezip.faenet.decision import DecisionModule
 from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.garment import Garment
-from faezip.photo.arrays import length, luma, to_lab
+from faezip.photo.arrays import length, luma, per_column, to_lab
 
 _LEEWAY = 6.5  # in Lab
 _DIMMEST_WHITE = 0.74  # in luma
@@ -61,7 +61,7 @@ def _named_ink(
     picture: np.ndarray, mask: np.ndarray, ground: np.ndarray, usual: np.ndarray
 ) -> np.ndarray:
     """A print's `ground`, unless it is named after an ink that is much nearer the `usual` shade."""
-    gaps = length(to_lab(picture) - to_lab(usual))
+    gaps = length(to_lab(picture) - per_column(to_lab(usual), mask.shape[1]))
     ink = ground_colour(picture, mask & (gaps <= np.quantile(gaps[mask], 0.2)))
     return ink if _distance(ink, usual) < _distance(ground, usual) - 20 else ground
 

@@ -1,5 +1,6 @@
 """A garment's bare shading: the photo's own where that shows, and else the model's."""
 
+import cv2
 import numpy as np
 import torch
 
@@ -33,24 +34,24 @@ def unprinted(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
     inner = scene.depth > min(0.012 * size, scene.depth.max() / 2)
     drawn = 0.85 * _folds(scene, painter, z) + _neck(scene, painter, z) + 0.014 * weave(mask.shape)
     layers, shading = np.dstack([cloth.shading, cloth.cover, drawn]), np.zeros_like(drawn)
+    chest = ramp(scene.depth, 0.1 * size, 0.16 * size)
     for scale in _SCALES:
         smoother = spread(layers, inner, scale * size)
-        own, ink, made = np.moveaxis(layers - smoother, -1, 0)
+        own, ink, made = cv2.split(layers - smoother)
         reach = (1.5 * scale + 0.005) * size
         inky, busy = (blur(np.abs(band) * inner, reach) for band in (ink, own))
         clear = ramp(inky, 0.012 + 0.5 * scale, 0.004 + 0.2 * scale)
         if scene.printed_all_over:  # where it is dense, what seems clear is only faint print
-            usual = np.quantile((busy + 0.3 * inky)[mask], 0.35)
+            usual = np.quantile((busy + 0.3 * inky)[mask][::5], 0.35)
             clear *= ramp(usual, 0.02 + 0.3 * scale, 0.012 + 0.2 * scale)
         else:  # a graphic in the cloth's own colour shows only as a busy chest
             busy = blur(busy, 0.025 * size)
-            chest = ramp(scene.depth, 0.1 * size, 0.16 * size)
-            clear *= 1 - chest * ramp(busy / (np.quantile(busy[mask], 0.3) + 0.002), 1.1, 1.7)
+            clear *= 1 - chest * ramp(busy / (np.quantile(busy[mask][::5], 0.3) + 0.002), 1.1, 1.7)
         shading += mix(made, own, clear)
         layers = smoother
-    lighting = layers[..., 0] - np.median(layers[..., 0][mask])
+    lighting = layers[..., 0] - np.median(layers[..., 0][mask][::5])
     rounding = ramp(scene.depth, 0.05 * size, -0.02 * size)
-    hems = scene.printed_all_over * _hems(scene)
+    hems = _hems(scene) if scene.printed_all_over else 0
     return shading + lighting.clip(-0.4, 0.25) - 0.12 * rounding - hems
 
 

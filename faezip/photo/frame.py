@@ -101,8 +101,8 @@ def tiled(tile: np.ndarray, places: np.ndarray, side: float) -> np.ndarray:
     """A repeating `tile` read at (H, W, 2) `places`, in tiles that are about `side` pixels wide."""
     tile = _reduced(tile, side)
     # OpenCV 5 wraps only near the tile, so the places are wrapped here.
-    x, y = cv2.split(((places - np.floor(places)) * len(tile) - 0.5).astype(np.float32))
-    return cv2.remap(tile, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+    within = ((places - np.floor(places)) * len(tile) - 0.5).astype(np.float32, copy=False)
+    return cv2.remap(tile, within, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
 
 
 def _reduced(close_up: np.ndarray, side: float) -> np.ndarray:

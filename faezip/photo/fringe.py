@@ -5,16 +5,19 @@ import numpy as np
 
 from faezip.photo.arrays import (
     blur,
+    box_around,
     dot,
     length,
     luma,
     mix,
     per_channel,
+    per_column,
     ramp,
     rough_distance,
     spread,
 )
 from faezip.photo.matte import Matte, colour_odds
+from faezip.photo.pieces import Pieces
 
 
 def defringed(
@@ -45,11 +48,11 @@ def defringed(
     away, contrast = length(picture - ground), length(beyond - ground) + 1e-3
     tips = _tips(away / contrast, contrast, depth, reach)
     back = mix(back, beyond, ramp(tips, 0, 0.2))
-    found = Matte(np.maximum.reduce([alpha, scrap, tips]), front, back)
+    found = Matte(np.maximum(alpha, np.maximum(scrap, tips)), front, back)
     if not (gaps := _gaps(picture, away, beyond, depth, reach)).any():
         return found
     pure = cv2.erode(gaps, np.ones((3, 3)))  # a gap's edge holds some of the subject's colour
-    behind = mix(_nearby(picture, gaps * np.square(away * away), 1), picture, pure)
+    behind = mix(_nearby(picture, gaps * np.square(away * away), 1, gaps > 0), picture, pure)
     return _without(found, behind, gaps)
 
 
@@ -87,14 +90,15 @@ def _hanger(
     thickness: float,
     busy: bool,
 ) -> np.ndarray:
-    away, from_wall = length(picture - ground), length(picture - wall)
+    grounds, walls = (per_column(colour, solid.shape[1]) for colour in (ground, wall))
+    away, from_wall = length(picture - grounds), length(picture - walls)
     foreign = (from_wall < (0.13 if busy else 0.2)) & (away > 2 * from_wall + 0.2)
     if not busy:
         shade = per_channel((luma(picture) / (luma(ground) + 1e-3)).clip(0.4, 1))
-        foreign |= (away > 0.5) & (length(picture - shade * ground) > 0.15)
+        foreign |= (away > 0.5) & (length(picture - shade * grounds) > 0.15)
     foreign &= solid & zone & (colour_odds(picture, solid & ~zone, solid & zone) < 0.2)
-    pieces = _pieces(foreign)
-    foreign = (_means(pieces, _grown(~solid, round(1.5 * thickness)), foreign) > 0).take(pieces)
+    pieces = Pieces(foreign)
+    foreign = pieces.chosen(pieces.areas(_grown(~solid, round(1.5 * thickness))) > 0)
     thin = -rough_distance(rough_distance(solid & ~foreign) > thickness) - thickness
     return np.maximum(_softened(foreign), zone * ramp(thin, 0.5, 2))
 
@@ -112,11 +116,11 @@ def _tips(away: np.ndarray, contrast: np.ndarray, depth: np.ndarray, reach: floa
     """
     alike = (away < 0.25) & (contrast > 0.35) & (depth < 0)
     around = _grown(alike, 2)
-    rim, pieces = around & ~_grown(alike, 1) & (depth < -1), _pieces(around & (depth < 0))
-    sharp = _means(pieces, away, rim) > 0.72
-    near = _means(pieces, depth < -3 * reach, alike) == 0
-    joined = _means(pieces, depth > -1.5, alike) > 0
-    return (sharp & near & joined).take(pieces) * ramp(away, 0.75, 0.25)
+    rim, pieces = around & ~_grown(alike, 1) & (depth < -1), Pieces(around & (depth < 0))
+    sharp = pieces.means(away, rim) > 0.72
+    near = pieces.areas(alike & (depth < -3 * reach)) == 0
+    joined = pieces.areas(alike & (depth > -1.5)) > 0
+    return pieces.chosen(sharp & near & joined) * ramp(away, 0.75, 0.25)
 
 
 def _gaps(
@@ -129,38 +133,29 @@ def _gaps(
     """
     apart = length(picture - beyond)
     unlike = away > 0.6 * apart + 0.2
-    pieces = _pieces(within := unlike & (depth > 1.5))
-    distance, inward = _means(pieces, away, within), _means(pieces, depth, within)
-    step = length(picture - _nearby(picture, (depth < -1) & (depth > -4), 2.5))
-    paleness = _means(pieces, luma(picture), within)
-    open_ = _means(pieces, step < 0.12, within & (depth < 4.5)) > 0.4
+    pieces = Pieces(unlike & (depth > 1.5))
+    distance, inward, paleness = (pieces.means(x) for x in (away, depth, luma(picture)))
+    likely = (distance > 0.55) & (inward > 2.6)
+    mouths = pieces.chosen(likely) & (depth < 4.5)
+    step = length(picture - _nearby(picture, (depth < -1) & (depth > -4), 2.5, mouths))
+    open_ = pieces.means(step < 0.12, mouths) > 0.4
     open_ &= (inward < reach) | (paleness > 0.7)  # what is broad and dark may be a print
-    slit = (_means(pieces, apart < 0.3 * away, within) > 0.3) & (paleness > 0.5)
-    slit &= (inward < 4 * reach) & (_means(pieces, depth < reach, within) > 0)
-    gaps = ((open_ | slit) & (distance > 0.55) & (inward > 2.6)).take(pieces)
+    slit = (pieces.means(apart < 0.3 * away) > 0.3) & (paleness > 0.5)
+    slit &= (inward < 4 * reach) & (pieces.areas(depth < reach) > 0)
+    gaps = pieces.chosen((open_ | slit) & likely)
     return _softened(_grown(gaps, 2) & unlike)
 
 
-def _nearby(picture: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
-    """A quicker `spread`, which holds only within a few `sigma` of the weighted pixels."""
-    sums = blur(picture * per_channel(weight), sigma)
-    return sums / per_channel(blur(weight.astype(np.float32), sigma) + 1e-12)
+def _nearby(picture: np.ndarray, weight: np.ndarray, sigma: float, where: np.ndarray) -> np.ndarray:
+    """A quicker `spread`, which holds only at a boolean `where`, near the weighted pixels."""
+    box, mean = box_around(where, round(4 * sigma)), picture.copy()
+    sums = blur(picture[box] * per_channel(weight[box]), sigma)
+    mean[box] = sums / per_channel(blur(weight[box].astype(np.float32), sigma) + 1e-12)
+    return mean
 
 
 def _softened(mask: np.ndarray) -> np.ndarray:
     return blur(mask.astype(np.float32), 0.5)
-
-
-def _pieces(mask: np.ndarray) -> np.ndarray:
-    return cv2.connectedComponents(mask.astype(np.uint8))[1]
-
-
-def _means(pieces: np.ndarray, values: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """Each piece's mean of (H, W) `values` at a boolean `where`; 0 if it has no pixel there."""
-    places = np.flatnonzero(where)
-    numbers, count = pieces.take(places), pieces.max() + 1
-    sums = np.bincount(numbers, values.take(places), count)
-    return sums / np.maximum(np.bincount(numbers, minlength=count), 1) * (np.arange(count) > 0)
 
 
 def _grown(mask: np.ndarray, pixels: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from faezip.photo.arrays import blur, dot, length, mix, ramp, signed_distance, spread
+from faezip.photo.arrays import blur, dot, length, mix, ramp, spread
 
 
 class Matte(NamedTuple):
@@ -24,10 +24,12 @@ def unmix(picture: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarra
     return ((share + 1e-4) / (dot(between, between) + 1e-4)).clip(0, 1)
 
 
-def matte(picture: np.ndarray, mask: np.ndarray) -> Matte:
-    """Where subject and background look alike, or either is busy, the boolean `mask` stands."""
-    reach = max(0.016 * float(np.sqrt(mask.sum())), 2.0)
-    depth = signed_distance(mask)
+def matte(picture: np.ndarray, depth: np.ndarray) -> Matte:
+    """`depth` is the signed distance from the subject's outline.
+
+    That outline stands where subject and background look alike, or either is busy.
+    """
+    reach = max(0.016 * float(np.sqrt((depth > 0).sum())), 2.0)
     inside, outside = depth > 0.7 * reach, depth < -0.7 * reach
     front, back = (spread(picture, where, 0.7 * reach) for where in (inside, outside))
     contrast = length(front - back)

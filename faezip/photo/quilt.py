@@ -21,19 +21,19 @@ def quilt(detail: np.ndarray, hole: np.ndarray, source: np.ndarray, patch: float
     height, width = hole.shape
     margin = _PATCH * cell
     padding = ((margin, margin + -height % cell), (margin, margin + -width % cell))
-    source = np.pad(source & ~hole, padding).astype(np.float32)
-    canvas = np.pad(detail, (*padding, (0, 0))) * per_channel(source)
-    cells = (len(canvas) // cell, canvas.shape[1] // cell)
-    small, known = resized(canvas, cells), resized(source, cells) > 0.99
-    wanted = resized(np.pad(hole, padding).astype(np.float32), cells) > 0
-
+    fixed = np.pad(source & ~hole, padding)
+    cells = (len(fixed) // cell, fixed.shape[1] // cell)
+    known = resized(fixed.astype(np.float32), cells) > 0.99
     whole = cv2.erode(known.astype(np.uint8), np.ones((_PATCH, _PATCH)), anchor=(0, 0))
     corners = np.argwhere(whole)
     if not len(corners):
-        smaller = cell > 1 and hole.any()
-        if smaller:
-            return quilt(detail, hole, _cropped(source, padding) > 0, 0.6 * cell * _PATCH - 1)
-        return detail * ~hole[..., None]
+        if cell > 1 and hole.any():
+            return quilt(detail, hole, source, 0.6 * cell * _PATCH - 1)
+        return detail * per_channel(~hole)
+
+    canvas = np.pad(detail * per_channel(source & ~hole), (*padding, (0, 0)))
+    small = resized(canvas, cells)
+    wanted = resized(np.pad(hole, padding).astype(np.float32), cells) > 0
     rng = np.random.default_rng(0)
     corners = corners[rng.permutation(len(corners))[:_CANDIDATES]]
     patches = sliding_window_view(small, (_PATCH, _PATCH, 3))[(*corners.T, 0)]
@@ -53,15 +53,17 @@ def quilt(detail: np.ndarray, hole: np.ndarray, source: np.ndarray, patch: float
     nearness = signed_distance(known)[tuple((places + _PATCH // 2).T)]
     edge = np.minimum(np.arange(margin) + 1, np.arange(margin, 0, -1)).astype(np.float32)
     feather = ((np.minimum.outer(edge, edge) / cell - 1.2) / 2).clip(0, 1)
-    painted, fixed = source > 0, source > 0
+    painted, (rows, columns) = fixed.copy(), corners.T.copy()
     for y, x in places[np.argsort(-nearness, kind="stable")]:
         here = np.s_[y : y + _PATCH, x : x + _PATCH]
         seen = known[here].ravel().astype(np.float32)
         cost = squares @ seen - patches @ (2 * small[here].ravel() * seen.repeat(3))
         cost += 0.7 * seen.sum() * handicap
-        cost += 0.25 * np.hypot(*(corners - [y, x]).T) / _PATCH * np.abs(cost.min()) / 20
+        away = np.sqrt((rows - y) ** 2 + (columns - x) ** 2)
+        cost += 0.25 * away / _PATCH * np.abs(cost.min()) / 20
         best = rng.choice(np.argpartition(cost, min(3, len(cost) - 1))[:3])
-        handicap += 0.15 * usual * (np.abs(corners - corners[best]).max(1) < _PATCH // 2)
+        apart = np.maximum(np.abs(rows - rows[best]), np.abs(columns - columns[best]))
+        handicap += 0.15 * usual * (apart < _PATCH // 2)
         small[here] = mix(patches[best].reshape(_PATCH, _PATCH, 3), small[here], known[here])
         known[here] = True
         top, left = corners[best] * cell
@@ -69,8 +71,5 @@ def quilt(detail: np.ndarray, hole: np.ndarray, source: np.ndarray, patch: float
         weight = np.where(painted[into], feather, 1) * ~fixed[into]
         canvas[into] = mix(canvas[into], canvas[top : top + margin, left : left + margin], weight)
         painted[into] = True
-    return cv2.copyTo(_cropped(canvas, padding), hole.astype(np.uint8), detail.astype(canvas.dtype))
-
-
-def _cropped(padded: np.ndarray, padding: tuple[tuple[int, int], ...]) -> np.ndarray:
-    return padded[tuple(slice(before, -after) for before, after in padding)]
+    unpadded = canvas[margin : margin + height, margin : margin + width]
+    return cv2.copyTo(unpadded, hole.astype(np.uint8), detail.astype(canvas.dtype))

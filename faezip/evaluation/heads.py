@@ -46,12 +46,12 @@ class Heads(Model):
     def forward(
         self, tokens: torch.Tensor, colors: torch.Tensor | None = None
     ) -> dict[str, torch.Tensor]:
-        """(B, 196, C) tokens to each attribute's (B, labels) logits.
+        """(B, 196, C) tokens, of any precision, to each attribute's (B, labels) logits.
 
         The attribute "color" also reads the patches' (B, 196, 6) Lab `colors`.
         """
         scale = self.drop(self.deviation.reciprocal().expand(len(tokens), 1, -1))
-        tokens = (tokens - self.mean.to(tokens.dtype)).mul_(scale.to(tokens.dtype))
+        tokens = (tokens - self.mean).mul_(scale)
         patches = F.gelu(self.embed(tokens) + self.position)
         attention = self.attend(patches).softmax(1).mT.chunk(len(self.classify), 1)
         where = dict(zip(self.classify, attention, strict=True))

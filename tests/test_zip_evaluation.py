@@ -324,7 +324,7 @@ def test_the_whole_run_edits_nothing_twice_and_reports_every_row(photos, tmp_pat
     for row in (
         "| smile | 100.0% (6/6) | 85.0% | met | 0.0% (0/6) |",
         "| old | 0.0% (0/6) | 50.0% (lowered from 85.0%) | **not met** |",
-        "| young | 100.0% (2/2) | – | – | 100.0% (2/2) | – |",
+        "| young | 100.0% (2/2) | 50.0% (lowered from 85.0%) | met | 100.0% (2/2) | – |",
         "| same face | 100.0% (42/42) | 95.0% | met |",
         "| 100.0% (6/6) | 50.0% | met | 0.0% (0/3) |",
         "| 0.0% (0/12) | 95.0% | **not met** |",

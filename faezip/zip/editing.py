@@ -12,6 +12,7 @@ from faezip.zip.attribute_encoder import read_reference
 from faezip.zip.domains import Domain
 from faezip.zip.edit_generator import (
     EditGenerator,
+    Features,
     asymmetric,
     plain_estimate,
     predict_noise,
@@ -60,33 +61,52 @@ def edit(
         None if reference is None else read_reference(generator, reference, editor.region)
         for editor in editors
     ]
-    x, noise = inversion.noise, seeded_noise(generator, 1, seed)
     steps: list[Step] = []
+
+    def shift(features: Features, plain: torch.Tensor, t: float) -> torch.Tensor:
+        total = torch.zeros_like(plain)
+        for editor, h_reference in zip(editors, seen, strict=True):
+            if t <= generator.time(editor.onset):
+                delta_h = domain.reference_weight * editor.head(features, h_reference)
+                own = editor.noise_shift(generator, features, plain, delta_h)
+                total += strength * editor.gain * own
+        steps.append(Step(t, plain.cpu(), total.cpu()))
+        return total
+
+    def watch_step(change: torch.Tensor) -> None:
+        watch(len(steps) - 1, change)
+
+    onset, noise = max(editor.onset for editor in editors), seeded_noise(generator, 1, seed)
+    return follow(generator, domain, inversion, tether, shift, onset, noise, watch_step), steps
+
+
+def follow(
+    generator: EditGenerator,
+    domain: Domain,
+    inversion: ddim.Inversion,
+    tether: Tether,
+    shift: Callable[[Features, torch.Tensor, float], torch.Tensor],
+    onset: float,
+    noise: torch.Tensor,
+    watch: Callable[[torch.Tensor], object] = lambda change: None,
+) -> torch.Tensor:
+    """Sample from the inversion. From `onset` to t_edit, `shift` says what to add to a plain ε."""
+    x, begun = inversion.noise, False
     for (t, t_next), unedited, own_noise in zip(
         pairwise(timeline(generator, domain)), waypoints(inversion), inversion.noises, strict=True
     ):
-        active = [
-            (editor, h_reference)
-            for editor, h_reference in zip(editors, seen, strict=True)
-            if generator.time(domain.t_edit) <= t <= generator.time(editor.onset)
-        ]
-        if not active and not steps:  # until the first shift, sampling retraces the inversion
+        if t > generator.time(onset):  # until the first shift, sampling retraces the inversion
             x = unedited.end
             continue
         features = generator.down(x, x.new_full((len(x),), t))
-        plain = predict_noise(generator, features) if steps else own_noise
-        shift = torch.zeros_like(x)
-        for editor, h_reference in active:
-            delta_h = domain.reference_weight * editor.head(features, h_reference)
-            shift += (
-                strength * editor.gain * editor.noise_shift(generator, features, plain, delta_h)
-            )
-        estimate = asymmetric(features, plain, plain + shift)
+        plain, begun = predict_noise(generator, features) if begun else own_noise, True
+        active = t >= generator.time(domain.t_edit)
+        shifted = plain + shift(features, plain, t) if active else plain
+        estimate = asymmetric(features, plain, shifted)
         if active:
-            watch(len(steps), tether.free * (estimate.clean - unedited.clean))
-            steps.append(Step(t, plain.cpu(), shift.cpu()))
+            watch(tether.free * (estimate.clean - unedited.clean))
         x = tether.step(estimate, unedited, features.t, x.new_full((len(x),), t_next), noise)
-    return x, steps
+    return x
 
 
 def waypoints(inversion: ddim.Inversion) -> list[Waypoint]:

@@ -36,7 +36,7 @@ class Tether:
     free: torch.Tensor  # 1 where x_t may differ from the inversion's
     grain: torch.Tensor  # the size of any new noise
     own: torch.Tensor  # how much of the inversion's noise is left
-    keeps_tone: bool
+    toned: torch.Tensor  # 1 where the tone of the forehead and cheeks is held
 
     @classmethod
     def of(cls, editors: Sequence[Editor], mouths: torch.Tensor) -> Self:
@@ -46,7 +46,13 @@ class Tether:
             area = area * (1 - REGIONS[editor.region].keeps_mouth * mouths)
             free, grain = free.maximum(area), grain.maximum(editor.grain * area)
         keeps_tone = all(REGIONS[editor.region].keeps_tone for editor in editors)
-        return cls(free, grain, torch.ones_like(mouths), keeps_tone)
+        return cls(free, grain, torch.ones_like(mouths), keeps_tone * free)
+
+    @classmethod
+    def joined(cls, tethers: Sequence[Self]) -> Self:
+        """One batch of several."""
+        parts = zip(*(vars(tether).values() for tether in tethers), strict=True)
+        return cls(*map(torch.cat, parts))
 
     def step(
         self,
@@ -57,7 +63,7 @@ class Tether:
         noise: torch.Tensor,
     ) -> torch.Tensor:
         """x after a DDIM step between (B,) times. `noise` is used only at the renewal."""
-        moved = (estimate.clean - unedited.clean).square().mean(1, keepdim=True).sqrt()
+        moved = (estimate.clean.detach() - unedited.clean).square().mean(1, keepdim=True).sqrt()
         moved = (moved + F.avg_pool2d(moved, 3, 1, 1)) / 2
         due = ((t > _RENEWAL[0]) & (t < _RENEWAL[1])).view(-1, 1, 1, 1)
         grain = due * self.grain * ((moved - _OLD) / (_NEW - _OLD)).clamp(0, 1)
@@ -65,9 +71,7 @@ class Tether:
         self.own = self.own * left
         x = noised(Estimate(estimate.clean, left * estimate.noise + grain * noise), t_next)
         change = self.free * (x + self.own * unedited.correction - unedited.end)
-        if self.keeps_tone:
-            change = change - self.free * _drift(change)
-        return unedited.end + change
+        return unedited.end + change - self.toned * _drift(change)
 
 
 def _drift(change: torch.Tensor) -> torch.Tensor:

@@ -28,6 +28,11 @@ def caption(labels: Mapping[str, str]) -> torch.Tensor:
     return torch.tensor([float(labels.get(trait) == label) for trait, label in TERMS])
 
 
+def terms_of(*traits: str) -> torch.Tensor:
+    """(terms,) booleans."""
+    return torch.tensor([trait in traits for trait, _ in TERMS])
+
+
 @dataclass(frozen=True)
 class Attribute:
     trait: str

@@ -19,7 +19,7 @@ from faezip.zip.face_generator import FaceGenerator
 from faezip.zip.face_unet import LATENT_SIZE
 from faezip.zip.regions import region_mask
 from faezip.zip.text_encoder import FaceTextImage
-from faezip.zip.vocabulary import ATTRIBUTES, TRAIT_OF_TERM, TRAITS, caption
+from faezip.zip.vocabulary import ATTRIBUTES, TRAITS, caption, terms_of
 
 _WEIGHT = DOMAINS["faces"].reference_weight
 _SETTLED = 0.8  # the t
@@ -87,10 +87,10 @@ class Guidance:
         device, captions = self.generator.device, _captions(self.reader, self.sources).cpu()
         self.target = caption({known.trait: known.label}) + caption(push.also)
         self.mask = region_mask(known.region, LATENT_SIZE, device)
-        own = captions * _terms_of(known.trait, *push.also)
-        kept = ~_terms_of(known.trait, *push.also, *push.assumed)
+        own = captions * terms_of(known.trait, *push.also)
+        kept = ~terms_of(known.trait, *push.also, *push.assumed)
         others = captions * kept + caption(push.assumed)
-        held = others * (1 + push.hold * _terms_of("eyewear", "mouth", "beard"))
+        held = others * (1 + push.hold * terms_of("eyewear", "mouth", "beard"))
         self.towards = (held + self.target).to(device)
         self.away = (others + push.away * own + caption(push.unlike) / 2).to(device)
 
@@ -149,7 +149,3 @@ def _captions(model: FaceTextImage, samples: torch.Tensor) -> torch.Tensor:
 
 def _fine(shift: torch.Tensor, level: float) -> torch.Tensor:
     return shift - level * broad(shift)
-
-
-def _terms_of(*traits: str) -> torch.Tensor:
-    return torch.isin(TRAIT_OF_TERM, torch.tensor([list(TRAITS).index(name) for name in traits]))

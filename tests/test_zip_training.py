@@ -10,9 +10,10 @@ from faezip.backbones.vgg import Vgg
 from faezip.checkpoints import fingerprint
 from faezip.photo.arrays import to_image
 from faezip.training.loop import Run, steps_done
+from faezip.training.optimisers import Contest
 from faezip.training.photos import FACES, read_photos
 from faezip.training.start import start_from
-from faezip.training.zip import bundle
+from faezip.training.zip import bundle, rehearsal
 from faezip.training.zip.editor import train_editor
 from faezip.training.zip.faces import Faces
 from faezip.training.zip.teach import prepare, teach
@@ -97,6 +98,19 @@ def test_the_autoencoder_keeps_the_latents_that_a_generator_knows(
     old, new = zp.generator.autoencoder, FaceAutoencoder.from_pretrained(run.output / "autoencoder")
     assert fingerprint(new.encoder) == fingerprint(old.encoder)
     assert fingerprint(new.decoder) != fingerprint(old.decoder)
+
+
+def test_the_polish_leaves_a_generator_and_editors_that_fit(zp, photos, tmp_path, monkeypatch):
+    monkeypatch.setattr(Contest, "HEAD_START", -50)
+    monkeypatch.setattr(rehearsal, "_DRAWINGS", 5)
+    run = Run(tmp_path / "out" / "zip", tmp_path / "work", steps=1)
+    start_from(None, "zip", ["editors"], run)
+    zp.editors["smile"].save(run.output / "editors" / "smile.safetensors")
+    bundle.train(["polish"], photos, run)
+    trained = ZipPipeline.from_pretrained(tmp_path / "out")
+    assert trained.generator.fingerprint != zp.generator.fingerprint
+    assert fingerprint(trained.editors["smile"]) != fingerprint(zp.editors["smile"])
+    assert steps_done(run.output / "polish") == 1
 
 
 def test_the_bundle_resumes_on_a_users_own_faces(zp, photos, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from transformers import Dinov2Model
 
 from faezip.backbones.hub import pretrained
@@ -24,7 +25,7 @@ class Dino:
             REVISION,
             dtype=fast_dtype(),
             attn_implementation="eager",  # faster than the fused kernel on a CPU, at these lengths
-        )
+        ).requires_grad_(False)
 
     def to(self, device: torch.device | str) -> None:
         self.model.to(device, fast_dtype(device))
@@ -34,3 +35,13 @@ class Dino:
         """(S, S, 3) images in [0, 1] to (B, 1 + (S / 14)², 384) tokens, the class token first."""
         pixels = imagenet_pixels(images).to(self.model.device, self.model.dtype)
         return self.model(pixels).last_hidden_state.float().cpu()
+
+    def layers(self, pictures: torch.Tensor, depths: Sequence[int]) -> list[torch.Tensor]:
+        """(B, 384, S / 14, S / 14) features of (B, 3, S, S) pictures, which pass a gradient."""
+        h, found = self.model.embeddings(((pictures - 0.45) / 0.226).to(self.model.dtype)), []
+        for depth, layer in enumerate(self.model.encoder.layer[: max(depths)], 1):
+            h = layer(h)
+            if depth in depths:
+                patches = F.layer_norm(h[:, 1:].float(), (WIDTH,))
+                found.append(patches.unflatten(1, (pictures.shape[2] // PATCH, -1)).movedim(-1, 1))
+        return found

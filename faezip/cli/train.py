@@ -23,7 +23,8 @@ def train(
         list[str] | None,
         Option(
             help="For garments: finder, scout, or one of the default encoder, vae, denoiser. For"
-            " faces: face_finder, or one of the default generator, text_image, editors. Repeatable."
+            " faces: face_finder, autoencoder, polish, or one of the default generator, text_image,"
+            " editors. Repeatable."
         ),
     ] = None,
     output: Annotated[

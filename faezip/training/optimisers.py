@@ -1,5 +1,7 @@
 """Muon for a model's inner matrices and convolutions, AdamW for the rest."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -41,6 +43,33 @@ class Sgd(Optimiser):
     def __init__(self, model: nn.Module, weight_decay: float) -> None:
         self.model, self.views = model, []
         self.parts = [torch.optim.SGD(model.parameters(), weight_decay=weight_decay)]
+
+
+class Contest(Optimiser):
+    """Adam with little momentum, for the parts of a model and the judges in its recipe's critic.
+
+    The judges learn faster, and alone at first, since one that knows nothing would teach nonsense.
+    """
+
+    HEAD_START = 100  # steps
+
+    def __init__(self, objective: Any, weight_decay: float) -> None:
+        players, judges = list(objective.model.children()), list(objective.critic.children())
+        groups = [
+            {"params": list(part.parameters()), "judge": part in judges}
+            for part in players + judges
+        ]
+        self.adam = torch.optim.Adam(groups, betas=(0.3, 0.99), fused=True)
+        self.model, self.steps = objective, 0
+
+    def step(self, learning_rate: float) -> None:
+        self.steps += 1
+        begun = min(max(self.steps - self.HEAD_START, 0) / 50, 1)
+        for group in self.adam.param_groups:
+            group["lr"] = learning_rate * (4 if group["judge"] else begun)
+            nn.utils.clip_grad_norm_(group["params"], 1.0)
+        self.adam.step()
+        self.model.zero_grad()
 
 
 def _as_matrix(weight: torch.Tensor) -> torch.Tensor:

@@ -10,7 +10,7 @@ from faezip.checkpoints import has_weights
 from faezip.errors import FaezipError
 from faezip.training.loop import Run, training_device
 from faezip.training.photos import LabelledPhoto
-from faezip.training.zip import generator
+from faezip.training.zip import generator, polish
 from faezip.training.zip.autoencoder import train_autoencoder
 from faezip.training.zip.editor import train_editor
 from faezip.training.zip.face_finder import train_face_finder
@@ -24,7 +24,7 @@ from faezip.zip.face_generator import FaceGenerator
 from faezip.zip.pipeline import ZipPipeline
 from faezip.zip.vocabulary import ATTRIBUTES, phrase
 
-MODELS = (*weights.MODELS, weights.EDITORS)
+MODELS = (*weights.MODELS, weights.EDITORS, polish.NAME)
 DEFAULT_MODELS = ("generator", "text_image", weights.EDITORS)
 _VIEWINGS, _MOST_VARIANTS = 4, 48  # how often the generator is to see each variant of a face
 _EDITOR_STEPS, _EDITOR_BATCH, _EDITOR_RATE = 110, 168, 3e-3
@@ -61,7 +61,7 @@ def train(
     faces = Faces.read(photos, training_device())
     if "autoencoder" in models:
         train_autoencoder(faces, run)
-    if {"generator", "text_image"} & set(models):
+    if {"generator", "text_image", polish.NAME} & set(models):
         autoencoder = FaceAutoencoder.from_pretrained(run.output / "autoencoder")
         seen = (run.steps or generator.STEPS) * faces.batch_size(generator.BATCH) / len(photos)
         latents = faces.latents(autoencoder, int(np.clip(seen / _VIEWINGS, 2, _MOST_VARIANTS)))
@@ -73,6 +73,8 @@ def train(
         pipeline = ZipPipeline(*weights.load_models(run.output)).to(training_device())
         for attribute in (name for name, known in ATTRIBUTES.items() if known.ships):
             train_shipped_editor(pipeline, attribute, faces, run)
+    if polish.NAME in models:
+        polish.polish(faces, latents, run)
 
 
 def train_shipped_editor(pipeline: ZipPipeline, attribute: str, faces: Faces, run: Run) -> None:

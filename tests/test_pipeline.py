@@ -21,7 +21,7 @@ from faezip.faenet.motif import strongest_wave
 from faezip.faenet.seams import creases
 from faezip.faenet.shade import leaning
 from faezip.faenet.views import View, no_context, swatch, to_batch
-from faezip.photo.arrays import mix, ramp, to_array, to_image, to_lab
+from faezip.photo.arrays import blur, luma, mix, ramp, to_array, to_image, to_lab
 
 SHIRT = {
     "color": "blue",
@@ -156,6 +156,18 @@ def test_a_print_gives_the_ink_that_it_is_named_after_and_a_dim_white_gives_whit
     np.testing.assert_allclose(given(stripes, "red", "striped"), [0.7, 0.1, 0.15], atol=0.1)
     assert given(stripes, "white", "striped").min() > 0.75
     assert given(0.6, "white", "solid").min() > 0.72 > given(0.6, "grey", "solid").max()
+
+
+@pytest.mark.parametrize("speckle", [0, 0.04])
+def test_dark_cloth_on_a_white_ground_turns_white_and_not_grey(fae, shirt, speckle):
+    scene = shirt.scene
+    flecks = np.random.default_rng(0).normal(0, speckle, scene.mask.shape)
+    cloth = np.dstack([0.6 * luma(scene.picture) + flecks] * 3).astype(np.float32)
+    photo = to_image(mix(np.ones_like(cloth), cloth.clip(0, 1), scene.matte.alpha))
+    white = luma(to_array(fae.edit(photo, color="white").image))
+    inner = scene.depth > 0.05 * scene.size
+    assert np.median(white[inner]) > 0.89
+    assert 0.005 < blur(white, 2)[inner].std() and (white - blur(white, 2))[inner].std() < 0.035
 
 
 def test_a_doubtful_spill_of_the_rough_mask_stays_out_of_the_outline(shirt):

@@ -7,6 +7,8 @@ import numpy as np
 from faezip.faenet.scene import Scene
 from faezip.photo.arrays import blur, brightest, luma, mix, ramp, spread
 
+_WHITE = 0.935
+
 
 def relit(scene: Scene, shading: np.ndarray, lines: np.ndarray, colour: np.ndarray) -> np.ndarray:
     """`shading`, whose creases are `lines`, as cloth of another (3,) `colour` would show it.
@@ -29,17 +31,26 @@ def relit(scene: Scene, shading: np.ndarray, lines: np.ndarray, colour: np.ndarr
     matt = np.minimum(matt, 0.2 * np.tanh(matt / 0.3)) - 0.1 * lines
     hollows = 0.3 * ramp(lighting + shape, -0.2, -0.9)  # no light gets in, whatever the colour
     rounding = ramp(scene.depth, 0.07 * size, -0.05 * size)
-    bounced = 0.3 * lifted * ramp(luma(colour), 0.6, 0.85)  # white cloth fills its own shadows
-    return (1 - bounced) * (
-        np.minimum(lighting, (1 - 0.5 * lifted) * lighting)
+    white = bleaching(old, colour)  # white cloth fills its own shadows, and any speckle looks grey
+    return (1 - 0.3 * white) * (
+        (1 - 0.3 * white) * np.minimum(lighting, (1 - 0.5 * lifted) * lighting)
         + (1 - lifted) * deepened
-        + lifted * (matt - hollows + 0.011 * weave(mask.shape) - 0.18 * rounding)
-        + grain * (1 - lifted * (0.2 + 0.35 * noisy))
+        + lifted * (matt - hollows + 0.011 * (1 - white) * weave(mask.shape) - 0.18 * rounding)
+        + grain * (1 - lifted * (0.2 + 0.35 * noisy)) * (1 - 0.55 * white)
     )
 
 
+def bleaching(old: np.ndarray, colour: np.ndarray) -> float:
+    """From 0 to 1: how far cloth of the luma `old` is turned white by the (3,) `colour`."""
+    return float(ramp(luma(colour) - old, 0.03, 0.25) * ramp(colour.min(), 0.58, 0.78))
+
+
 def as_photographed(colour: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """A (3,) colour in a picture's light. The most vivid are dulled, or they look painted on."""
+    """A (3,) colour in a picture's light. The most vivid are dulled, or they look painted on.
+
+    White is brighter than in the training photos: against a pale ground, theirs would look grey.
+    """
+    colour = mix(colour, _WHITE, ramp(colour.min(), 0.66, 0.74) * ramp(np.ptp(colour), 0.1, 0.06))
     vivid = ramp(np.ptp(colour), 0.2, 0.6)
     return mix(colour, luma(colour), 0.13 * vivid) * white_of(picture) ** (1 + 0.8 * vivid)
 

@@ -11,7 +11,7 @@ from faezip.faenet.cloth import dye, ground_colour, shading_of
 from faezip.faenet.colourway import colourway
 from faezip.faenet.decision import Reading
 from faezip.faenet.finder import bounds
-from faezip.faenet.light import as_photographed, relit
+from faezip.faenet.light import as_photographed, bleaching, relit
 from faezip.faenet.painter import Painter
 from faezip.faenet.scene import Edit, Scene
 from faezip.faenet.seams import creases
@@ -48,14 +48,16 @@ def recolour(
 
     shading = uncrushed(scene, painter, z)
     shading = relit(scene, shading, creases(shading, scene.mask), colour)
+    white = bleaching(luma(cloth.ground), colour)
     if scene.pattern == "solid":
         dyed = _with_trimmings(scene, dye(colour, shading))
         front = matte.front + per_channel(cloth.cover) * (dyed - cloth.bare)
         front = mix(front, dyed, cv2.pow(cloth.cover, 6))
     else:
         inks = np.minimum(shading_of(matte.front, cloth.bare), 0)
+        inks *= 1 - white * ramp(inks, -0.6, -0.1)  # faint ones would grey a white ground
         front = colourway(matte.front, scene.mask, cloth.lit, dye(colour, shading + inks), colour)
-    grain = np.minimum((luma(colour) + 0.2) / (luma(cloth.ground) + 0.2), 1.4)
+    grain = np.minimum((luma(colour) + 0.2) / (luma(cloth.ground) + 0.2), 1.4) * (1 - 0.6 * white)
     detail = scene.detail * mix(1, grain, matte.alpha * cloth.cover)
     edited = replace(scene, picture=matte.composite(front), detail=detail)
     return edited, drawing.attention_in(frame, scene.mask.shape)

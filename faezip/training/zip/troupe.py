@@ -43,7 +43,7 @@ def edit_together(generator: FaceGenerator, slots: Sequence[Editor], batch: Batc
     sources, device = batch["sources"], generator.device
 
     def by_slot(rows: torch.Tensor) -> torch.Tensor:
-        return rows.unflatten(0, (len(slots), -1))
+        return rows.contiguous().unflatten(0, (len(slots), -1))  # vmap knows no other layout
 
     with torch.no_grad():
         inversion = editing.invert(generator, _DOMAIN, sources)

@@ -46,7 +46,6 @@ _IRISES = Box(0.305, 0.335, 0.03, aside=0.175, softness=0.02)
 _BROWS = Box(0.0, 0.2, 0.4, softness=0.04)
 _NOSE = Box(0.47, 0.7, 0.09, softness=0.04)
 _CHEEKS, _FOREHEAD = Box(0.47, 0.56, 0.07, 0.21, 0.04), Box(0.02, 0.15, 0.16, softness=0.05)
-_BELOW_RIMS = Box(0.495, 0.56, 0.07, 0.21, 0.03)
 _BAND, _MOUTH, _FACE = Box(0.16, 0.51, 0.43), Box(0.52, 0.95, 0.30), Box(0.0, 0.97, 0.40)
 _JAW, _TEMPLES = Box(0.50, 1.06, 0.40), Box(0.2, 0.42, 0.55)
 _MARGIN = 0.04  # around a region, in which the generator may join the edit to the photo
@@ -55,11 +54,12 @@ WHOLE = "whole"
 #: Editors' files hold these names, so none can be dropped.
 REGIONS = {
     "eyes": Region((_BAND, _TEMPLES), (_NOSE,), keeps_tone=False),
-    "frames": Region((_BAND, _TEMPLES), (EYES, _BROWS, _NOSE, _BELOW_RIMS)),
+    "frames": Region((_BAND, _TEMPLES), (EYES, _BROWS, _NOSE)),
     "mouth": Region((_MOUTH,)),
     "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)), (_IRISES,)),
     "lip": Region((Box(0.54, 0.77, 0.24),), keeps_mouth=True),
     "chin": Region((Box(0.55, 0.85, 0.33), Box(0.7, 0.96, 0.24)), keeps_mouth=True),
+    "beard": Region((_JAW,), overhangs=True, keeps_mouth=True),
     "jaw": Region((_JAW,), overhangs=True),
     "inner face": Region((Box(0.0, 0.7, 0.37), Box(0.4, 0.97, 0.27)), (EYES,), keeps_mouth=True),
     "face": Region((_FACE, _JAW), (EYES,), keeps_mouth=True),

@@ -70,7 +70,7 @@ ATTRIBUTES = {
         "make up, lipstick, cosmetics", "no makeup",
     ),
     "beard": Attribute(
-        "beard", "beard", ("none", "stubble"), "chin", "a beard",
+        "beard", "beard", ("none", "stubble"), "beard", "a beard",
         "bearded, full beard, facial hair", "clean-shaven",
     ),
     "moustache": Attribute(

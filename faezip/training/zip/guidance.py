@@ -48,7 +48,7 @@ PUSHES = {
     "smile": Push(
         1.2, 0.6, 0.5, onset=0.85, boost=0.97, grain=1.15, also=_SHARP, unlike={"mouth": "open"}
     ),
-    "glasses": Push(1.0, away=0.3, shown=1.1, outline=0.9, level=0.4),
+    "glasses": Push(1.0, away=0.3, shown=1.1, outline=0.9, level=0.4, onset=0.85),
     "old": Push(2.4, 0.6, hold=0.3, boost=1.2, also=_SHARP),
     "makeup": Push(
         2.3, 0.6, hold=0.15, onset=0.65, grain=0, insist=2, assumed={"gender": "female"},

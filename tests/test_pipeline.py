@@ -167,7 +167,7 @@ def test_dark_cloth_on_a_white_ground_turns_white_and_not_grey(fae, shirt, speck
     white = luma(to_array(fae.edit(photo, color="white").image))
     inner = scene.depth > 0.05 * scene.size
     assert np.median(white[inner]) > 0.89
-    assert 0.005 < blur(white, 2)[inner].std() and (white - blur(white, 2))[inner].std() < 0.035
+    assert blur(white, 2)[inner].std() > 0.005 and (white - blur(white, 2))[inner].std() < 0.035
 
 
 def test_a_doubtful_spill_of_the_rough_mask_stays_out_of_the_outline(shirt):

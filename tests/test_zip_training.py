@@ -100,17 +100,20 @@ def test_the_autoencoder_keeps_the_latents_that_a_generator_knows(
     assert fingerprint(new.decoder) != fingerprint(old.decoder)
 
 
-def test_the_polish_leaves_a_generator_and_editors_that_fit(zp, photos, tmp_path, monkeypatch):
-    monkeypatch.setattr(Contest, "HEAD_START", -50)
-    monkeypatch.setattr(rehearsal, "_DRAWINGS", 5)
+def test_the_polish_changes_only_editors_that_have_examples(zp, photos, tmp_path, monkeypatch):
+    monkeypatch.setattr(Contest, "HEAD_START", 0)
+    monkeypatch.setattr(rehearsal, "_DRAWINGS", 2)
+    monkeypatch.setattr(Faces, "batch_size", lambda self, on_gpu: 2)
     run = Run(tmp_path / "out" / "zip", tmp_path / "work", steps=1)
-    start_from(None, "zip", ["editors"], run)
-    zp.editors["smile"].save(run.output / "editors" / "smile.safetensors")
+    start_from(None, "zip", [], run)
+    with pytest.raises(FaezipError, match="The polish needs"):
+        bundle.train(["polish"], photos[:1], run)
     bundle.train(["polish"], photos, run)
-    trained = ZipPipeline.from_pretrained(tmp_path / "out")
-    assert trained.generator.fingerprint != zp.generator.fingerprint
-    assert fingerprint(trained.editors["smile"]) != fingerprint(zp.editors["smile"])
-    assert steps_done(run.output / "polish") == 1
+    trained = ZipPipeline.from_pretrained(tmp_path / "out").editors
+    changed = [
+        n for n, editor in trained.items() if fingerprint(editor) != fingerprint(zp.editors[n])
+    ]
+    assert changed == ["glasses"]
 
 
 def test_the_bundle_resumes_on_a_users_own_faces(zp, photos, tmp_path, monkeypatch):

@@ -51,8 +51,6 @@ class Recipe:
     optimiser: type[Optimiser] = Optimiser
     device: torch.device | None = None  # by default the accelerator's
     critic: nn.Module | None = None  # learns from the same loss, and is not kept
-    replay: bool = False  # a step's many small operations on a GPU, as one CUDA graph
-    write: Callable[[Any, Path], None] = save  # the model, to the folder of this name
 
 
 class _Objective(nn.Module):
@@ -118,9 +116,6 @@ def descend(
     objective.to(device, memory_format=torch.channels_last).train()
     optimiser = recipe.optimiser(objective, recipe.weight_decay)
     average = EMAModel(model.parameters(), decay=0.995, foreach=True)
-    if recipe.replay and device.type == "cuda":
-        example: Any = (recipe.batch(np.random.default_rng(seed)),)
-        objective = torch.cuda.make_graphed_callables(objective, example, allow_unused_input=True)
     objective = accelerator.prepare(objective, device_placement=[False])
     if compile:
         objective = torch.compile(objective, dynamic=False)
@@ -160,8 +155,7 @@ def steps_done(folder: Path) -> int:
 
 def _save_snapshot(model: Model, recipe: Recipe, run: Run, step: int) -> None:
     folder = run.output / recipe.name
-    folder.mkdir(parents=True, exist_ok=True)
-    recipe.write(model, folder)
+    save(model, folder)
     progress = {"format": PROGRESS_FORMAT, "steps": step}
     (folder / PROGRESS_FILE).write_text(json.dumps(progress) + "\n")
     if recipe.sheet:

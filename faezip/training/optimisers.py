@@ -46,29 +46,24 @@ class Sgd(Optimiser):
 
 
 class Contest(Optimiser):
-    """Adam with little momentum, for the parts of a model and the judges in its recipe's critic.
+    """Adam with little momentum, for a model and its recipe's critic.
 
-    The judges learn faster, and alone at first, since one that knows nothing would teach nonsense.
+    The critic learns alone at first, since one that knows nothing would teach nonsense.
     """
 
-    HEAD_START = 100  # steps
+    HEAD_START = 25  # steps
 
     def __init__(self, objective: Any, weight_decay: float) -> None:
-        players, judges = list(objective.model.children()), list(objective.critic.children())
-        groups = [
-            {"params": list(part.parameters()), "judge": part in judges}
-            for part in players + judges
-        ]
-        self.adam = torch.optim.Adam(groups, betas=(0.3, 0.99), fused=True)
         self.model, self.steps = objective, 0
+        self.player = torch.optim.Adam(objective.model.parameters(), betas=(0.5, 0.99))
+        self.critic = torch.optim.Adam(objective.critic.parameters(), 6e-4, (0.3, 0.99), fused=True)
 
     def step(self, learning_rate: float) -> None:
         self.steps += 1
-        begun = min(max(self.steps - self.HEAD_START, 0) / 50, 1)
-        for group in self.adam.param_groups:
-            group["lr"] = learning_rate * (4 if group["judge"] else begun)
-            nn.utils.clip_grad_norm_(group["params"], 1.0)
-        self.adam.step()
+        self.player.param_groups[0]["lr"] = learning_rate * (self.steps > self.HEAD_START)
+        for part in self.player, self.critic:
+            nn.utils.clip_grad_norm_(part.param_groups[0]["params"], 1.0)
+            part.step()
         self.model.zero_grad()
 
 

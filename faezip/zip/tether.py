@@ -36,7 +36,7 @@ class Tether:
     free: torch.Tensor  # 1 where x_t may differ from the inversion's
     grain: torch.Tensor  # the size of any new noise
     own: torch.Tensor  # how much of the inversion's noise is left
-    toned: torch.Tensor  # 1 where the tone of the forehead and cheeks is held
+    keeps_tone: bool
 
     @classmethod
     def of(cls, editors: Sequence[Editor], mouths: torch.Tensor) -> Self:
@@ -46,13 +46,7 @@ class Tether:
             area = area * (1 - REGIONS[editor.region].keeps_mouth * mouths)
             free, grain = free.maximum(area), grain.maximum(editor.grain * area)
         keeps_tone = all(REGIONS[editor.region].keeps_tone for editor in editors)
-        return cls(free, grain, torch.ones_like(mouths), keeps_tone * free)
-
-    @classmethod
-    def joined(cls, tethers: Sequence[Self]) -> Self:
-        """One batch of several."""
-        parts = zip(*(vars(tether).values() for tether in tethers), strict=True)
-        return cls(*map(torch.cat, parts))
+        return cls(free, grain, torch.ones_like(mouths), keeps_tone)
 
     def step(
         self,
@@ -71,7 +65,9 @@ class Tether:
         self.own = self.own * left
         x = noised(Estimate(estimate.clean, left * estimate.noise + grain * noise), t_next)
         change = self.free * (x + self.own * unedited.correction - unedited.end)
-        return unedited.end + change - self.toned * _drift(change)
+        if self.keeps_tone:
+            change = change - self.free * _drift(change)
+        return unedited.end + change
 
 
 def _drift(change: torch.Tensor) -> torch.Tensor:

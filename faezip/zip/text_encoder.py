@@ -77,6 +77,10 @@ class FaceTextImage(Model):
         logits = self.embed_images(samples) @ self._directions().T
         return logits.float().split([len(labels) for labels in TRAITS.values()], 1)
 
+    def read(self, samples: torch.Tensor) -> torch.Tensor:
+        """(B, terms): the log of each label's probability within its trait."""
+        return torch.cat([logits.log_softmax(1) for logits in self.matches(samples)], 1)
+
     def _directions(self) -> torch.Tensor:
         """Each term less the mean of its trait's terms, which is what "a person" says of it."""
         siblings = (TRAIT_OF_TERM[:, None] == TRAIT_OF_TERM).to(self.terms)

@@ -15,6 +15,7 @@ from faezip.training.zip.autoencoder import train_autoencoder
 from faezip.training.zip.editor import train_editor
 from faezip.training.zip.face_finder import train_face_finder
 from faezip.training.zip.faces import Faces
+from faezip.training.zip.rehearsal import AIMS, Rehearsal
 from faezip.training.zip.teach import prepare
 from faezip.training.zip.text_image import train_text_image
 from faezip.zip import weights
@@ -22,6 +23,7 @@ from faezip.zip.editor import Editor, file_name
 from faezip.zip.face_autoencoder import FaceAutoencoder
 from faezip.zip.face_generator import FaceGenerator
 from faezip.zip.pipeline import ZipPipeline
+from faezip.zip.text_encoder import FaceTextImage
 from faezip.zip.vocabulary import ATTRIBUTES, phrase
 
 MODELS = (*weights.MODELS, weights.EDITORS, polish.NAME)
@@ -61,7 +63,7 @@ def train(
     faces = Faces.read(photos, training_device())
     if "autoencoder" in models:
         train_autoencoder(faces, run)
-    if {"generator", "text_image", polish.NAME} & set(models):
+    if {"generator", "text_image"} & set(models):
         autoencoder = FaceAutoencoder.from_pretrained(run.output / "autoencoder")
         seen = (run.steps or generator.STEPS) * faces.batch_size(generator.BATCH) / len(photos)
         latents = faces.latents(autoencoder, int(np.clip(seen / _VIEWINGS, 2, _MOST_VARIANTS)))
@@ -74,7 +76,26 @@ def train(
         for attribute in (name for name, known in ATTRIBUTES.items() if known.ships):
             train_shipped_editor(pipeline, attribute, faces, run)
     if polish.NAME in models:
-        polish.polish(faces, latents, run)
+        polish_editors(faces, run)
+
+
+def polish_editors(faces: Faces, run: Run) -> None:
+    """Each of AIMS that `run.output` has an editor for, and the faces have examples of."""
+    pipeline = ZipPipeline.from_pretrained(run.output).to(training_device())
+    maker, reader = pipeline.generator, pipeline.text_encoder
+    assert isinstance(maker, FaceGenerator) and isinstance(reader, FaceTextImage)
+    shown = [
+        name for name in AIMS if faces.having(ATTRIBUTES[name].trait, ATTRIBUTES[name].label).any()
+    ]
+    if not (editors := [pipeline.editors[name] for name in shown if name in pipeline.editors]):
+        raise FaezipError(
+            f"The polish needs an editor and training faces for one of {', '.join(AIMS)}."
+        )
+    for editor in editors:
+        torch.manual_seed(run.seed)
+        work = polish.Polish(editor, Rehearsal(editor.attribute, maker, reader, faces), reader)
+        work.train(run.steps or polish.STEPS, run.seed)
+        editor.save(run.output / weights.EDITORS / file_name(editor.attribute))
 
 
 def train_shipped_editor(pipeline: ZipPipeline, attribute: str, faces: Faces, run: Run) -> None:

@@ -1,7 +1,5 @@
 """The face generator's recipe: denoise faces, told their captions and shown parts of them."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from PIL import Image
@@ -37,24 +35,8 @@ def train_generator(
     faces: Faces, latents: torch.Tensor, autoencoder: FaceAutoencoder, run: Run
 ) -> list[float]:
     """`latents` are those of `Faces.latents`."""
-    batch = batches(faces, latents, faces.batch_size(BATCH))
-
-    def sheet(unet: FaceUNet) -> Image.Image:
-        asked = [("eyewear", "glasses"), ("mouth", "smile"), ("beard", "beard"), ("age", "elderly")]
-        captions = torch.stack([caption(dict([term])) for term in asked * 2])
-        generator = FaceGenerator(unet, autoencoder)
-        pictures = generator.decode(draw_latents(generator, captions, 0)).movedim(1, -1).numpy()
-        return contact_sheet([to_image(picture) for picture in pictures], 4, SIZE)
-
-    recipe = Recipe("generator", batch, loss, STEPS, 2e-3, 0.05, sheet, save_every=1000)
-    return fit(resume_or_new(FaceUNet, recipe.name, run), recipe, run)
-
-
-def batches(
-    faces: Faces, latents: torch.Tensor, size: int
-) -> Callable[[np.random.Generator], Batch]:
-    variants, device = latents.shape[1], latents.device
-    counts = [max(round(size * row[0]), 1) for row in _SHOWN]
+    size, variants, device = faces.batch_size(BATCH), latents.shape[1], latents.device
+    counts = [round(size * row[0]) for row in _SHOWN]
     groups = [faces.having(trait, *labels) for _, _, trait, labels in _SHOWN]
     # The rest of a batch leans to bare faces, to make up for the glasses that are shown.
     rest, trait_of_term = 0.5 + faces.having("eyewear", "none") / 2, TRAIT_OF_TERM.to(device)
@@ -83,10 +65,18 @@ def batches(
             "weight": 0.25 + region_mask("face", LATENT_SIZE, device),
         }
 
-    return batch
+    def sheet(unet: FaceUNet) -> Image.Image:
+        asked = [("eyewear", "glasses"), ("mouth", "smile"), ("beard", "beard"), ("age", "elderly")]
+        captions = torch.stack([caption(dict([term])) for term in asked * 2])
+        generator = FaceGenerator(unet, autoencoder)
+        pictures = generator.decode(draw_latents(generator, captions, 0)).movedim(1, -1).numpy()
+        return contact_sheet([to_image(picture) for picture in pictures], 4, SIZE)
+
+    recipe = Recipe("generator", batch, _loss, STEPS, 2e-3, 0.05, sheet, save_every=1000)
+    return fit(resume_or_new(FaceUNet, recipe.name, run), recipe, run)
 
 
-def loss(unet: FaceUNet, batch: Batch) -> torch.Tensor:
+def _loss(unet: FaceUNet, batch: Batch) -> torch.Tensor:
     truth, t = Estimate(batch["latents"], batch["noise"]), batch["t"]
     size, count = len(t), len(batch["references"])
     both = unet.down(

@@ -1,183 +1,125 @@
-"""The polish: train the generator and its editors together, through whole edits, before a critic.
+"""The polish: train an editor through whole edits, before a critic.
 
 An editor that is fitted to the generator's direction draws the average beard, which looks painted.
 The critic compares finished edits with real faces that have the attribute.
 """
 
-from collections.abc import Sequence
-from copy import copy
-from itertools import count
-from typing import NamedTuple
-
 import numpy as np
 import torch
 import torch.nn.functional as F
-from PIL import Image
-from torch import nn
 from torch.func import functional_call
 
-from faezip.backbones.dino import Dino
-from faezip.photo.arrays import to_image
-from faezip.photo.sheet import contact_sheet
-from faezip.precision import autocast
-from faezip.training.loop import Batch, Recipe, Run, fit
+from faezip.training.loop import Batch, Recipe, descend
 from faezip.training.optimisers import Contest
-from faezip.training.zip import generator as denoising
-from faezip.training.zip.critic import GRID, LAYERS, Critic, Reader, jittered
-from faezip.training.zip.faces import Faces
-from faezip.training.zip.rehearsal import Rehearsal
-from faezip.training.zip.troupe import Troupe, edit_together
-from faezip.zip.face_autoencoder import SIZE
-from faezip.zip.face_generator import FaceGenerator
-from faezip.zip.pipeline import ZipPipeline
-from faezip.zip.regions import REGIONS, free_mask, skin_masks
+from faezip.training.zip.critic import GRID, Critic, Look, look
+from faezip.training.zip.rehearsal import AIMS, DOMAIN, Rehearsal, Seen, some_of
+from faezip.zip import editing
+from faezip.zip.attribute_encoder import read_reference
+from faezip.zip.edit_generator import Features
+from faezip.zip.editor import Editor
+from faezip.zip.regions import free_mask
+from faezip.zip.tether import Tether
 from faezip.zip.text_encoder import FaceTextImage
-from faezip.zip.vocabulary import ATTRIBUTES
+from faezip.zip.vocabulary import terms_of
 
-NAME, STEPS = "polish", 3000
-_ROWS, _DENOISED = 4, 96  # on a GPU: edits in a slot, and faces that keep the generator's own craft
-_REDRAW = 500  # steps between drawings of the references
+NAME, STEPS = "polish", 200
+_FRESH = 3  # steps for each batch of new faces
+_NO_REFERENCE = 0.12  # the share of edits, so that the same weights also work with none
 _UNEDITED = 0.3  # the share of unedited faces among what the critic learns to reject
-_DOUBT, _TONE, _LIKE = 0.1, 0.015, 0.3  # what is good enough: -log p, a change of RGB, a cosine
+_DOUBT, _LIKE = 0.1, 0.3  # what is good enough: -log p, and a cosine
 _WEIGHTS = {
-    "critic": 1.0,
-    "reader": 1.0,
-    "realism": 3.0,
-    "attribute": 0.3,
+    "critic": 1,
+    "realism": 3,
+    "attribute": 0.5,
     "traits": 0.4,
-    "change": 1.0,
-    "tone": 10.0,
-    "likeness": 2.0,
-    "denoising": 15.0,
+    "change": 1,
+    "likeness": 1.5,
 }
 
 
-def polish(faces: Faces, latents: torch.Tensor, run: Run) -> list[float]:
-    """Carry on from the generator and editors in `run.output`, and write over them."""
-    work = Polish(ZipPipeline.from_pretrained(run.output).to(latents.device), faces, latents)
-    recipe = Recipe(
-        NAME, work.batch, work.loss, STEPS, 3e-4, sheet=work.sheet, save_every=1000,
-        optimiser=Contest, critic=work.judges, replay=True, write=Troupe.write,
-    )  # fmt: skip
-    return fit(work.troupe, recipe, run)
-
-
-class _Look(NamedTuple):
-    """Faces as the judges get them. All are decoded, so the decoder's marks give no edit away."""
-
-    latents: torch.Tensor
-    pictures: torch.Tensor
-    jittered: torch.Tensor
-    layers: Sequence[torch.Tensor]
-
-
 class Polish:
-    def __init__(self, pipeline: ZipPipeline, faces: Faces, latents: torch.Tensor) -> None:
-        """The pipeline's U-Net and editors are trained in place."""
-        assert isinstance(pipeline.generator, FaceGenerator)
-        assert isinstance(pipeline.text_encoder, FaceTextImage)
-        self.generator, self.text_image = copy(pipeline.generator), pipeline.text_encoder
-        self.generator.fast = unet = self.generator.unet
-        unet.requires_grad_(True).reference.mix.requires_grad_(False)
-        names = [name for name in pipeline.editors if name in ATTRIBUTES]
-        self.troupe = Troupe(unet, [pipeline.editors[name] for name in names])
-        self.judges = nn.ModuleDict({"critic": Critic(len(names)), "reader": Reader()})
-        self.dino, self.steps = Dino(), count()
-        self.dino.to(latents.device)
+    def __init__(self, editor: Editor, rehearsal: Rehearsal, reader: FaceTextImage) -> None:
+        self.editor, self.rehearsal, self.reader = editor, rehearsal, reader
+        self.aim, self.critic, self.steps = AIMS[editor.attribute], Critic(), 0
+        self.patches = free_mask(editor.region, GRID, device := rehearsal.generator.device)
+        self.held = rehearsal.kept & ~terms_of(*self.aim.bends, "focus").to(device)
+        self.usual: torch.Tensor | None = None  # the mean look of the edits, and of the references
 
-        readings = torch.cat([self._read(part.float()) for part in latents[:, 0].split(256)])
-        self.rehearsal = Rehearsal(names, faces, latents, readings, max(faces.batch_size(_ROWS), 1))
-        self.denoising = denoising.batches(faces, latents, faces.batch_size(_DENOISED))
-        self.slots = [self.troupe.editors[slot] for slot in self.rehearsal.slots]
-        self.asked = F.one_hot(self.rehearsal.editor).float()
-        regions = [self.troupe.editors[row].region for row in self.rehearsal.editor.tolist()]
-        self.patches = torch.stack([free_mask(r, GRID, latents.device)[None] for r in regions])
-        self.keeps_tone = self.asked.new_tensor([REGIONS[name].keeps_tone for name in regions])
+    def train(self, steps: int, seed: int) -> list[float]:
+        recipe = Recipe(
+            self.editor.attribute, self.batch, self.loss, steps, 6e-4, optimiser=Contest,
+            device=self.rehearsal.generator.device, critic=self.critic,
+        )  # fmt: skip
+        return descend(self.editor, recipe, seed)
 
     def batch(self, rng: np.random.Generator) -> Batch:
-        self.troupe.eval()
-        if next(self.steps) % _REDRAW == 0:
-            self.rehearsal.draw_references(self.generator, int(rng.integers(2**62)))
-        return self.rehearsal.batch(self.generator) | self.denoising(rng)
+        pools, size = self.rehearsal, self.rehearsal.size
+        if fresh := self.steps < Contest.HEAD_START or self.steps % _FRESH == 0:
+            pools.add_faces()
+        self.steps += 1
+        self.sources = pools.sources[-1 if fresh else int(rng.integers(len(pools.sources)))]
+        real = size // 2
+        self.shown = Seen.joined(
+            some_of(pools.examples, real, rng) + some_of(pools.drawn, size - real, rng)
+        )
+        self.known = Seen.joined(
+            some_of(pools.examples, size, rng) + some_of(pools.unedited, max(size // 4, 1), rng)
+        )
+        return {"given": (torch.rand(size) > _NO_REFERENCE).float()}
 
-    def loss(self, _: Troupe, batch: Batch) -> torch.Tensor:
-        losses = self.losses(batch).items()
+    def loss(self, _: Editor, batch: Batch) -> torch.Tensor:
+        losses = self.losses(batch["given"]).items()
         return torch.stack([_WEIGHTS[name] * loss.mean() for name, loss in losses]).sum()
 
-    def losses(self, batch: Batch) -> Batch:
-        """The critic and the reader learn from the two of their names, the troupe from the rest."""
-        with autocast(self.generator.device):
-            craft = denoising.loss(self.troupe.unet.train(), batch)
-        self.troupe.eval()
-        chance, other = torch.randn(2, len(self.asked), 8, device=self.asked.device)
-        with torch.no_grad():
-            old, shown = self._look(batch["sources"], chance), self._look(batch["shown"], chance)
-            real = self._look(batch["examples"], other)
-        new = self._look(edit_together(self.generator, self.slots, batch), chance)
-        alike = self._alike(new.layers[1] - old.layers[1], shown.layers[1])
+    def losses(self, given: torch.Tensor) -> Batch:
+        """The critic learns from the one of its name, and the editor from the rest."""
+        before, after = self.sources.latents, self.edit(given)
+        seen = look(self.rehearsal.dino, self.rehearsal.generator.decode(after))
+        frozen = {name: weight.detach() for name, weight in self.critic.named_parameters()}
+        was, now = self.reader.read(before), self.reader.read(after)
+        change = F.interpolate((after - before).abs(), GRID, mode="bilinear")
         return {
-            **self._criticism(old, new, real, batch["matched"]),
-            **self._reading(old, new, real, batch["labels"]),
-            **self._restraint(old, new),
-            "likeness": self.rehearsal.fixed["likeness"] * batch["given"] * F.relu(_LIKE - alike),
-            "denoising": craft,
+            "critic": self._errors(seen),
+            "realism": self._within(F.softplus(-functional_call(self.critic, frozen, tuple(seen)))),
+            "attribute": F.relu(-(now * self.rehearsal.target).sum(1) - _DOUBT),
+            "traits": (was.exp() * (was - now) * self.held).sum(1),
+            "change": self.aim.restraint * self._within(change),
+            "likeness": self.aim.follows * given * F.relu(_LIKE - self._alike(seen)),
         }
 
-    def sheet(self, _: Troupe) -> Image.Image:
-        edited = edit_together(self.generator, self.slots, self.batch(np.random.default_rng(0)))
-        pictures = self.generator.decode(edited).movedim(1, -1).cpu().numpy()
-        return contact_sheet([to_image(picture) for picture in pictures], 8, SIZE)
+    def edit(self, given: torch.Tensor) -> torch.Tensor:
+        """The pipeline's edits of the batch, with gradients."""
+        editor, generator = self.editor, self.rehearsal.generator
+        reference = read_reference(generator, self.shown.latents, editor.region)
 
-    def _look(self, latents: torch.Tensor, chance: torch.Tensor) -> _Look:
-        moved = jittered(pictures := self.generator.decode(latents), chance)
-        return _Look(latents, pictures, moved, self.dino.layers(moved, LAYERS))
+        def shift(features: Features, plain: torch.Tensor, t: float) -> torch.Tensor:
+            delta_h = DOMAIN.reference_weight * editor.head(
+                features, reference, given.view(-1, 1, 1, 1)
+            )
+            return editor.gain * editor.noise_shift(generator, features, plain, delta_h)
 
-    def _criticism(self, old: _Look, new: _Look, real: _Look, matched: torch.Tensor) -> Batch:
-        critic = self.judges["critic"]
-        seen = zip(*((look.jittered, *look.layers) for look in (old, new, real)), strict=True)
-        pictures, *layers = (torch.cat(parts).detach() for parts in seen)
-        of_old, of_new, of_real = critic(pictures, layers, self.asked.repeat(3, 1)).chunk(3)
-        errors = F.softplus(-of_real) + F.softplus(of_new).lerp(F.softplus(of_old), _UNEDITED)
-        doubts = F.softplus(-_frozen(critic, new.jittered, new.layers, self.asked))
-        return {"critic": matched * self._within(errors), "realism": self._within(doubts)}
+        start = self.sources.inversion, Tether.of([editor], self.sources.mouths)
+        noise = torch.randn_like(self.sources.latents)
+        return editing.follow(generator, DOMAIN, *start, shift, editor.onset, noise)
 
-    def _reading(self, old: _Look, new: _Look, real: _Look, labels: torch.Tensor) -> Batch:
-        reader, fixed = self.judges["reader"], self.rehearsal.fixed
-        read = reader.train()(list(map(torch.cat, zip(old.layers, real.layers, strict=True))))
-        was, now = (  # two readers are harder to fool than one
-            torch.stack([_frozen(reader.eval(), look.layers), self._read(look.latents)])
-            for look in (old, new)
-        )
-        return {
-            "reader": -(read * labels).sum(1),
-            "attribute": F.relu(-(now * fixed["target"]).sum(2) - _DOUBT).sum(0),
-            "traits": (was.exp() * (was - now) * fixed["held"]).sum((0, 2)),
-        }
+    def _errors(self, seen: Look) -> torch.Tensor:
+        """Rejecting unedited faces too keeps an editor from passing by doing little."""
+        size, matched = self.rehearsal.size, self.rehearsal.matched
+        parts = zip(seen, self.known.look, strict=True)
+        scores = self.critic(*(torch.cat([ours[:matched].detach(), rest]) for ours, rest in parts))
+        of_edits, of_real, of_unedited = scores.tensor_split([matched, matched + size])
+        fakes = [self._within(F.softplus(part)).mean() for part in (of_edits, of_unedited)]
+        share = 0 if self.aim.follows else _UNEDITED
+        return self._within(F.softplus(-of_real)).mean() + fakes[0].lerp(fakes[1], share)
 
-    def _restraint(self, old: _Look, new: _Look) -> Batch:
-        change = F.interpolate((new.latents - old.latents).abs(), GRID, mode="bilinear")
-        skin = skin_masks(SIZE, change.device)
-        drift = torch.einsum("bchw,phw->bcp", new.pictures - old.pictures, skin) / skin.sum((1, 2))
-        return {
-            "change": self.rehearsal.fixed["restraint"] * self._within(change),
-            "tone": self.keeps_tone * F.relu(drift.abs() - _TONE).mean((1, 2)),
-        }
-
-    def _read(self, latents: torch.Tensor) -> torch.Tensor:
-        """(B, terms): log p, by the text-image model."""
-        return torch.cat([logits.log_softmax(1) for logits in self.text_image.matches(latents)], 1)
+    def _alike(self, seen: Look) -> torch.Tensor:
+        """(B,): how far an edit differs from the usual one as its reference does."""
+        both = (torch.stack([seen[2], self.shown.look[2]]) * self.patches).flatten(2)
+        mean = both.detach().mean(1, keepdim=True)
+        self.usual = mean if self.usual is None else self.usual.lerp(mean, 0.05)
+        ours, theirs = both - self.usual
+        return F.cosine_similarity(ours, theirs, eps=1e-2)
 
     def _within(self, maps: torch.Tensor) -> torch.Tensor:
-        """(B,): the mean of (B, C, 16, 16) maps over what each editor may change."""
-        return (maps * self.patches).mean((1, 2, 3)) / self.patches.mean((1, 2, 3))
-
-    def _alike(self, changes: torch.Tensor, references: torch.Tensor) -> torch.Tensor:
-        """(B,): how far an edit differs from its editor's others as its reference does."""
-        mean = self.asked @ (self.asked / self.asked.sum(0)).T
-        ours, theirs = ((x * self.patches).flatten(1) for x in (changes, references))
-        return F.cosine_similarity(ours - mean @ ours, theirs - mean @ theirs, eps=1e-2)
-
-
-def _frozen(judge: nn.Module, *inputs: object) -> torch.Tensor:
-    """Its answer, from which the inputs learn and it does not."""
-    return functional_call(judge, {n: w.detach() for n, w in judge.named_parameters()}, inputs)
+        """(B,): the mean of (B, C, 16, 16) maps over what the editor may change."""
+        return (maps * self.patches).mean((1, 2, 3)) / self.patches.mean()

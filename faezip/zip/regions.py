@@ -59,7 +59,7 @@ REGIONS = {
     "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)), (_IRISES,)),
     "lip": Region((Box(0.54, 0.77, 0.24),), keeps_mouth=True),
     "chin": Region((Box(0.55, 0.85, 0.33), Box(0.7, 0.96, 0.24)), keeps_mouth=True),
-    "beard": Region((_JAW,), overhangs=True, keeps_mouth=True),
+    "beard": Region((_JAW,), keeps_mouth=True),
     "jaw": Region((_JAW,), overhangs=True),
     "inner face": Region((Box(0.0, 0.7, 0.37), Box(0.4, 0.97, 0.27)), (EYES,), keeps_mouth=True),
     "face": Region((_FACE, _JAW), (EYES,), keeps_mouth=True),

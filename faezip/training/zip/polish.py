@@ -22,7 +22,7 @@ from faezip.zip.tether import Tether
 from faezip.zip.text_encoder import FaceTextImage
 from faezip.zip.vocabulary import terms_of
 
-NAME, STEPS = "polish", 200
+NAME, STEPS = "polish", 130
 _FRESH = 3  # steps for each batch of new faces
 _NO_REFERENCE = 0.12  # the share of edits, so that the same weights also work with none
 _UNEDITED = 0.3  # the share of unedited faces among what the critic learns to reject

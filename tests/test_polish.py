@@ -14,9 +14,9 @@ from faezip.zip.tether import Tether
 from faezip.zip.vocabulary import caption
 
 CROWD = [
-    {"gender": gender, "makeup": makeup}
-    for gender in ("male", "female")
-    for makeup in ("none", "lipstick")
+    {"gender": gender, "beard": beard}
+    for gender in ("female", "male")
+    for beard in ("none", "moustache")
 ]
 
 
@@ -28,8 +28,8 @@ def work(zp, portrait):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rehearsal, "_DRAWINGS", 2)
         patch.setattr(Faces, "batch_size", lambda self, on_gpu: 2)
-        pools = rehearsal.Rehearsal("makeup", zp.generator, zp.text_encoder, faces)
-        work = Polish(deepcopy(zp.editors["makeup"]).requires_grad_(), pools, zp.text_encoder)
+        pools = rehearsal.Rehearsal("moustache", zp.generator, zp.text_encoder, faces)
+        work = Polish(deepcopy(zp.editors["moustache"]).requires_grad_(), pools, zp.text_encoder)
         work.batch(np.random.default_rng(0))
     return work
 
@@ -41,15 +41,17 @@ def test_jitter_moves_a_picture_and_never_blurs_it():
 
 
 def test_most_faces_share_their_examples_other_traits(work):
-    """Only women wear the lipstick here, so most faces to edit must be women too."""
+    """Only men wear a moustache here, so most faces to edit must be men too."""
     torch.manual_seed(0)
     assert set(work.rehearsal.choose(200, 200).tolist()) == {0, 2}
-    women = work.rehearsal.choose(400, 200) == 2
-    assert women[:200].float().mean() > 0.85 > 0.65 > women[200:].float().mean()
+    men = work.rehearsal.choose(400, 200) == 2
+    assert men[:200].float().mean() > 0.85 > 0.65 > men[200:].float().mean()
 
 
 @torch.no_grad()
-def test_it_practises_the_edit_that_the_pipeline_makes(zp, work):
+def test_it_practises_the_edit_that_the_pipeline_makes(zp, work, monkeypatch):
+    noise = editing.seeded_noise(zp.generator, 1, 0)
+    monkeypatch.setattr(torch, "randn_like", noise.expand_as)
     x, shown = work.sources.latents[:1], work.shown.latents[:1]
     tether = Tether.of([work.editor], work.sources.mouths[:1])
     inversion = editing.invert(zp.generator, zp.domain, x)

@@ -35,7 +35,6 @@ class Aim(NamedTuple):
 AIMS = {
     "glasses": Aim(0.6, follows=True),
     "sunglasses": Aim(0.2, follows=True, loose=("eyes",)),
-    "makeup": Aim(0.4, bends=("gender",)),
     "beard": Aim(0.0, bends=("gender", "age")),
     "moustache": Aim(0.2, bends=("gender", "age")),
 }

@@ -13,6 +13,8 @@ from faezip.zip.face_autoencoder import LATENT_SHAPE
 from faezip.zip.prompt import understand
 from faezip.zip.vocabulary import ATTRIBUTES, TERMS, TRAIT_OF_TERM, TRAITS, caption
 
+_DOUBT = 0.1  # the -log of the probability that counts as seen
+
 
 class TextImageModel(Protocol):
     """Texts and the Edit Generator's samples, as (N, d) vectors in one space."""
@@ -80,6 +82,18 @@ class FaceTextImage(Model):
     def read(self, samples: torch.Tensor) -> torch.Tensor:
         """(B, terms): the log of each label's probability within its trait."""
         return torch.cat([logits.log_softmax(1) for logits in self.matches(samples)], 1)
+
+    def misses(
+        self, before: torch.Tensor, after: torch.Tensor, target: torch.Tensor, held: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """(B,) each: how far edits are from showing the `target`, and from keeping what is `held`.
+
+        Both are (terms,) masks.
+        """
+        with torch.no_grad():
+            was = self.read(before)
+        now = self.read(after)
+        return F.relu(-(now * target).sum(1) - _DOUBT), (was.exp() * (was - now) * held).sum(1)
 
     def _directions(self) -> torch.Tensor:
         """Each term less the mean of its trait's terms, which is what "a person" says of it."""

@@ -19,11 +19,10 @@ from faezip.zip.face_generator import FaceGenerator
 from faezip.zip.face_unet import LATENT_SIZE
 from faezip.zip.regions import region_mask
 from faezip.zip.text_encoder import FaceTextImage
-from faezip.zip.vocabulary import ATTRIBUTES, TRAITS, caption, terms_of
+from faezip.zip.vocabulary import ATTRIBUTES, caption, terms_of
 
 _WEIGHT = DOMAINS["faces"].reference_weight
 _SETTLED = 0.8  # the t
-_DOUBT = 0.1  # the -log of the probability that counts as seen
 
 
 class Push(NamedTuple):
@@ -91,6 +90,7 @@ class Guidance:
         kept = ~terms_of(known.trait, *push.also, *push.assumed)
         others = captions * kept + caption(push.assumed)
         held = others * (1 + push.hold * terms_of("eyewear", "mouth", "beard"))
+        self.sought, self.kept = caption({known.trait: known.label}).to(device), kept.to(device)
         self.towards = (held + self.target).to(device)
         self.away = (others + push.away * own + caption(push.unlike) / 2).to(device)
 
@@ -120,16 +120,8 @@ class Guidance:
 
         One shift for all falls short on hard faces. This asks more of those, and of those alone.
         """
-        known, loss = ATTRIBUTES[self.attribute], torch.zeros_like(after[:, 0, 0, 0])
-        with torch.no_grad():
-            readings = self.reader.matches(before)
-        for trait, old, new in zip(TRAITS, readings, self.reader.matches(after), strict=True):
-            if trait == known.trait:
-                odds = new.log_softmax(1)[:, TRAITS[trait].index(known.label)]
-                loss = loss + F.relu(-odds - _DOUBT)
-            elif trait not in (*self.push.also, *self.push.assumed):
-                loss = loss + F.kl_div(new.log_softmax(1), old.softmax(1), reduction="none").sum(1)
-        return self.push.insist * loss
+        unseen, changed = self.reader.misses(before, after, self.sought, self.kept)
+        return self.push.insist * (unseen + changed)
 
     @torch.no_grad()
     def prime(self, editor: Editor) -> None:

@@ -26,7 +26,7 @@ NAME, STEPS = "polish", 130
 _FRESH = 3  # steps for each batch of new faces
 _NO_REFERENCE = 0.12  # the share of edits, so that the same weights also work with none
 _UNEDITED = 0.3  # the share of unedited faces among what the critic learns to reject
-_DOUBT, _LIKE = 0.1, 0.3  # what is good enough: -log p, and a cosine
+_LIKE = 0.3  # the cosine at which an edit is like its reference
 _WEIGHTS = {
     "critic": 1,
     "realism": 3,
@@ -76,13 +76,13 @@ class Polish:
         before, after = self.sources.latents, self.edit(given)
         seen = look(self.rehearsal.dino, self.rehearsal.generator.decode(after))
         frozen = {name: weight.detach() for name, weight in self.critic.named_parameters()}
-        was, now = self.reader.read(before), self.reader.read(after)
+        unseen, changed = self.reader.misses(before, after, self.rehearsal.target, self.held)
         change = F.interpolate((after - before).abs(), GRID, mode="bilinear")
         return {
             "critic": self._errors(seen),
             "realism": self._within(F.softplus(-functional_call(self.critic, frozen, tuple(seen)))),
-            "attribute": F.relu(-(now * self.rehearsal.target).sum(1) - _DOUBT),
-            "traits": (was.exp() * (was - now) * self.held).sum(1),
+            "attribute": unseen,
+            "traits": changed,
             "change": self.aim.restraint * self._within(change),
             "likeness": self.aim.follows * given * F.relu(_LIKE - self._alike(seen)),
         }

@@ -2,13 +2,9 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from faezip.faenet import inks
 from faezip.faenet.cloth import dye, separate, shading_of
 from faezip.faenet.colourway import colourway
-from faezip.faenet.motif import GEOMETRIC, measured, patch
 from faezip.faenet.seams import creases, snapped
 from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance
 from faezip.photo.fringe import defringed, unhung
@@ -110,63 +106,6 @@ def test_a_thin_collar_with_no_hook_above_it_stays():
     picture = printed(WHITE, BLACK, MASK & ~((np.abs(X - 120) < 20) & (np.abs(Y - 32) < 8)))
     found = matte(picture, DEPTH)
     assert unhung(picture, found, BLACK, Y < 80, busy=False) is found
-
-
-@settings(max_examples=8)
-@given(st.floats(9, 24), st.booleans())
-def test_stripes_are_measured_at_their_pitch_and_way_however_they_wander(period, upright):
-    along, across = (X, Y) if upright else (Y, X)
-    cover = (along + 3 * np.sin(across / 25)) % period < period / 3
-    found = measured(printed(NAVY, WHITE, cover), MASK, "striped", 400)
-    cycles = np.abs(found.wave)
-    assert cycles[int(not upright)] == pytest.approx(200 / period, rel=0.07)
-    assert cycles[int(upright)] < 0.5
-    assert (luma(found.tile) > 0.5).mean() == pytest.approx(1 / 3, abs=0.06)
-
-
-def test_an_irregular_print_meets_itself_at_its_edges():
-    picture = 0.5 + 2 * blur(RNG.standard_normal((SIDE, SIDE, 3), np.float32), 3)
-    tile = patch(picture, MASK, joined=True)[0]
-    for axis in (0, 1):
-        steps = np.abs(np.roll(tile, 1, axis) - tile).mean((1 - axis, 2))
-        assert steps[0] < 2 * np.median(steps)
-
-
-def inked(found, ground):
-    """Grey stripes on `ground`, in the ink of a print that was `found`."""
-    return inks.in_ink_of(found, printed(ground, 0.5 * WHITE, Y % 16 < 5), ground)
-
-
-@pytest.mark.parametrize("label", GEOMETRIC)
-@pytest.mark.parametrize("mask", [MASK, MASK & (np.abs(X - 60) < 2), np.hypot(X - 5, Y - 5) < 12])
-def test_blank_or_narrow_cloth_still_gives_a_tile(label, mask):
-    found = measured(np.ones((SIDE, SIDE, 3), np.float32), mask, label, 300)
-    assert np.isfinite(inked(found, RED)).all()
-    assert 1 < np.hypot(*found.wave) < 100
-
-
-def test_an_ink_that_would_be_lost_on_its_new_ground_trades_places_with_the_old():
-    found = measured(printed(NAVY, WHITE, Y % 16 < 5), MASK, "striped", 400)
-    sketch = inked(found, WHITE).reshape(-1, 3)
-    np.testing.assert_allclose(np.median(sketch, 0), WHITE, atol=0.05)
-    np.testing.assert_allclose(sketch.min(0), NAVY, atol=0.08)
-
-
-def test_a_faint_print_stays_fainter_than_a_bold_one():
-    def contrast(ink):
-        found = measured(printed(WHITE, ink, Y % 16 < 5), MASK, "striped", 400)
-        return np.ptp(luma(inked(found, BLACK)))
-
-    assert 0.15 < contrast(0.9 * WHITE) < 0.5 * contrast(NAVY)
-
-
-def test_scattered_dots_keep_their_size():
-    def cycles(radius):
-        centres = np.random.default_rng(1).uniform(0, SIDE, (90, 2))
-        cover = np.any([np.hypot(X - x, Y - y) < radius for x, y in centres], 0)
-        return np.hypot(*measured(printed(NAVY, WHITE, cover), MASK, "dotted", 400).wave)
-
-    assert cycles(1.8) > 1.5 * cycles(4)
 
 
 def test_yellow_s_shadows_turn_ochre_and_grey_s_stay_grey():

@@ -17,7 +17,6 @@ from faezip.faenet.decision import DecisionModule
 from faezip.faenet.drape import drape
 from faezip.faenet.features import swatch_frame
 from faezip.faenet.finder import THROAT
-from faezip.faenet.motif import strongest_wave
 from faezip.faenet.seams import creases
 from faezip.faenet.shade import leaning
 from faezip.faenet.views import View, no_context, swatch, to_batch
@@ -282,8 +281,40 @@ def test_transferred_stripes_keep_their_source_s_pitch_and_direction(fae, shirt)
         source = to_image(scene.matte.composite(dye(cloth, scene.cloth.shading)))
         result = fae.transfer(shirt, source, "pattern").image
         middle = swatch_frame(scene.mask)
-        waves = [strongest_wave(middle.cut(to_array(x), 128)) for x in (source, result)]
-        np.testing.assert_allclose(*np.abs(waves), atol=1)
+        patches = np.stack([middle.cut(to_array(x), 128)[..., 0] for x in (source, result)])
+        across = np.abs(np.fft.rfft(patches.mean(1)))[:, 2:]
+        np.testing.assert_allclose(*across.argmax(1), atol=1)
+
+
+def test_transferred_dots_are_as_sparse_as_their_source_s(fae, shirt):
+    scene, middle = shirt.scene, swatch_frame(shirt.scene.mask)
+    places = np.indices(scene.mask.shape) / (0.12 * scene.size)
+    gaps = np.minimum(*(np.hypot(*((places + shift) % 1 - 0.5)) for shift in (0, 0.5)))
+
+    def inked_share(radius):
+        cloth = np.where(gaps[..., None] < radius, 0.95, 0.1) * np.ones_like(scene.picture)
+        source = to_image(scene.matte.composite(dye(cloth, scene.cloth.shading)))
+        reds = middle.cut(to_array(fae.transfer(shirt, source, "pattern").image), 128)[..., 0]
+        return (reds > (np.median(reds) + reds.max()) / 2).mean()
+
+    assert inked_share(0.06) == pytest.approx(0.023, abs=0.015)
+    assert inked_share(0.19) == pytest.approx(0.227, abs=0.07)
+
+
+def test_a_shoe_keeps_its_other_colours_and_its_rim_under_a_new_print(fae, shirt):
+    def printed(shoes):
+        picture = shirt.scene.picture.copy()
+        picture[strap] = [0.9, 0.8, 0.1]
+        garment = replace(shirt)
+        vars(garment)["scene"] = replace(shirt.scene, picture=picture, pattern="other", shoes=shoes)
+        return to_array(fae.edit(garment, pattern="striped").image.crop(shirt.workspace.box))
+
+    x, y = swatch_frame(shirt.scene.mask).to_picture(np.array([0.5, 0.5])).astype(int)
+    strap, depth = np.s_[y - 8 : y + 8, x - 40 : x + 40], shirt.scene.depth
+    shoe, garment = printed(True), printed(False)
+    assert shoe[y, x, 2] < 0.3 < garment[y, x, 2]
+    rim = (depth > 2) & (depth < 4)
+    assert shoe[rim][:, 0].std() < 0.5 * garment[rim][:, 0].std()
 
 
 def test_a_print_leaves_the_neckband_plain_and_turns_along_the_sleeves(shirt):

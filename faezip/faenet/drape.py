@@ -63,6 +63,14 @@ def drape(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> Drape:
     return Drape(places, printed, seams)
 
 
+def uppers(scene: Scene, shading: np.ndarray) -> np.ndarray:
+    """(H, W): the part of a shoe that takes a print: not its rim, its laces or its dark inside."""
+    tone = blur(shading, 0.003 * scene.size)
+    tone -= np.median(tone[scene.mask][::5])
+    rim = ramp(scene.depth, 0.014 * scene.size, 0.02 * scene.size)
+    return rim * ramp(tone, -0.6, -0.2) * ramp(tone, 0.9, 0.5)
+
+
 def _swallowed(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> np.ndarray:
     """(H, W, 2) pixels. A print jumps at a crease, and rides over a fold and round an edge."""
     size = scene.size

@@ -75,8 +75,8 @@ class Garment:
             if self.reading.w["sleeve"]:
                 mask = mend_sleeves(picture, mask, body)
         neckline = None if self.worn else self.labels["neckline"]  # a pose defeats the landmarks
-        detail = np.ones(mask.shape, np.float32)
-        return Scene(picture, mask, detail, body, self.labels["pattern"], neckline)
+        detail, shoes = np.ones(mask.shape, np.float32), self.labels["category"] == "shoes"
+        return Scene(picture, mask, detail, body, self.labels["pattern"], neckline, shoes)
 
 
 @torch.no_grad()

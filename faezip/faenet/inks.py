@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from faezip.faenet.motif import Motif, principal
-from faezip.photo.arrays import length, luma, mix
+from faezip.faenet.motif import Motif
+from faezip.photo.arrays import blur, length, luma, mix, ramp, signed_distance
 
 _LEAST_CONTRAST = 0.3  # between an ink and its ground
 _FAINTEST = 0.4  # the same for a transferred ink, as a distance in RGB
@@ -11,15 +11,22 @@ _FAINTEST = 0.4  # the same for a transferred ink, as a distance in RGB
 
 def in_ink_of(example: Motif, tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """A `tile` of one ink on `ground`, with that ink trimmed to an `example` print's."""
-    old, ink = _two_tones(example.tile)
-    ink = (ink + 0.2 * (ink - old)).clip(0, 1)  # blur and averaging have dulled it
-    return _inked(tile, ground, _as_bold(example, ink, old, ground))
+    ink = (example.ink + 0.2 * (example.ink - example.ground)).clip(0, 1)  # blur has dulled it
+    return _inked(tile, ground, _as_bold(ink, example.ground, ground))
 
 
 def legible(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """A `tile` of one ink, made paler or deeper if it is lost on its `ground`."""
     ink = tile.reshape(-1, 3)[length(tile - ground).argmax()]
     return tile if _shows(ink, ground) else _inked(tile, ground, _showing(ink, ink, ground))
+
+
+def thinned(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """A repeating `tile` with its dots trimmed to half their width."""
+    away = np.tile(length(tile - ground), (3, 3))
+    middle = slice(len(tile), 2 * len(tile))
+    depth = blur(signed_distance(away > away.max() / 2), 1)[middle, middle]
+    return mix(ground, tile, ramp(depth - depth.max() / 2, -1, 0.5))
 
 
 def _inked(tile: np.ndarray, ground: np.ndarray, ink: np.ndarray) -> np.ndarray:
@@ -40,17 +47,8 @@ def _showing(ink: np.ndarray, old: np.ndarray, ground: np.ndarray) -> np.ndarray
     return 0.25 * ink + (0.05 if luma(ground) > 0.5 else 0.75)
 
 
-def _as_bold(found: Motif, ink: np.ndarray, old: np.ndarray, ground: np.ndarray) -> np.ndarray:
+def _as_bold(ink: np.ndarray, old: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """An ink that shows on `ground`, but not much more than `ink` did on its `old` one."""
     away = _showing(ink, old, ground) - ground
-    wanted = max(1.5 * float(length(ink - old)), _FAINTEST) * (1 + 1.5 * found.dulled)
+    wanted = max(1.5 * float(length(ink - old)), _FAINTEST)
     return ground + away * min(wanted / (float(length(away)) + 1e-6), 1)
-
-
-def _two_tones(tile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A print's commoner and its rarer extreme tone."""
-    tones = principal(tile.reshape(-1, 3)).reshape(tile.shape[:2])
-    low, high = np.quantile(tones, [0.015, 0.985])
-    cover = ((tones - low) / (high - low + 1e-6)).clip(0, 1)
-    cover = 1 - cover if cover.mean() > 0.5 else cover
-    return tile[cover <= cover.min() + 0.1].mean(0), tile[cover >= cover.max() - 0.1].mean(0)

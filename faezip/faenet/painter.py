@@ -12,7 +12,7 @@ from faezip.diffusion.autoencoder import Autoencoder
 from faezip.diffusion.schedule import Estimate, from_velocity, times
 from faezip.faenet.attributes import TARGETS
 from faezip.faenet.denoiser import LATENT_SIZE, Denoiser
-from faezip.faenet.views import View, from_batch, to_batch
+from faezip.faenet.views import View, from_batch, no_context, to_batch
 from faezip.photo.frame import Frame
 
 #: The guidance scale γ. Guiding a dyed view would push its colour past the one that z names.
@@ -89,9 +89,18 @@ class Painter:
         self, view: View, z: torch.Tensor, context: np.ndarray, watch: Watcher | None = None
     ) -> Drawing:
         """Sample a view from seeded noise."""
-        shape = (1, self.denoiser.config["latent_channels"], LATENT_SIZE, LATENT_SIZE)
-        noise = np.random.default_rng([self.seed, view]).standard_normal(shape, np.float32)
-        return self._sample(view, z, context, torch.from_numpy(noise), (), watch)
+        return self._sample(view, z, context, self._noise(view), (), watch)
+
+    @torch.no_grad()
+    def sketches(self, view: View, z: torch.Tensor) -> list[np.ndarray]:
+        """The clean views that the first step expects, for each of a (B, 5, size) batch of z."""
+        count = len(z)
+        noise, t = self._noise(view).expand(count, -1, -1, -1), times(STEPS)[0]
+        given, context = torch.ones(count, dtype=torch.bool), to_batch([no_context()] * count)
+        inputs = noise, torch.full((count,), t), z, given, torch.full((count,), view), context
+        x, *condition = (part.to(self.vae.device) for part in inputs)
+        clean = from_velocity(x, self.denoiser(x, *condition)[0], t).clean
+        return from_batch(self.vae.decode(clean).cpu())
 
     @torch.no_grad()
     def redraw(
@@ -111,6 +120,11 @@ class Painter:
         if view == View.GARMENT:  # the broad part of an inversion holds on to the old colour
             noise, corrections = _fine(noise), [_fine(x) for x in corrections]
         return self._sample(view, z_after, context, noise, corrections, watch)
+
+    def _noise(self, view: View) -> torch.Tensor:
+        shape = (1, self.denoiser.config["latent_channels"], LATENT_SIZE, LATENT_SIZE)
+        rng = np.random.default_rng([self.seed, view])
+        return torch.from_numpy(rng.standard_normal(shape, np.float32))
 
     def _sample(
         self,

@@ -1,7 +1,8 @@
 """FAE-Net from photo to photo: find and read the garment, decide on z, draw, put back."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,6 +33,7 @@ from faezip.faenet.lookout import Lookout, Point
 from faezip.faenet.neckline import new_neckline
 from faezip.faenet.painter import Painter
 from faezip.faenet.recolour import recolour
+from faezip.faenet.repertoire import Repertoire
 from faezip.faenet.scout import Scout
 from faezip.faenet.sketchpad import Preview, Sketchpad
 from faezip.faenet.sleeves import new_sleeves
@@ -86,6 +88,10 @@ class FaeNetPipeline:
         self.backbone.to(device)
         self.segmenter.to(device)
         return self
+
+    @cached_property
+    def repertoire(self) -> Repertoire:
+        return Repertoire(Painter(self.vae, self.denoiser, 0), self.encoder, self.decision)
 
     def save_pretrained(self, folder: str | Path) -> None:
         folder = Path(folder) / "faenet"
@@ -176,9 +182,11 @@ class FaeNetPipeline:
         """
         painter = Painter(self.vae, self.denoiser, seed)
         pad = Sketchpad(garment.overview, garment.workspace, preview)
-        loom = swatches.Loom(painter, self.encoder, self.decision, z)
+        loom = swatches.Loom(painter, self.encoder, self.decision, self.repertoire, z)
         scene, maps = garment.scene, {}
         cut = any(name in labels for name in CUTS)
+        if labels.get("pattern") == scene.pattern == "solid":  # the asker sees some faint print
+            scene = replace(scene, pattern=garment.as_source.labels["pattern"])
         if "color" in labels and "pattern" not in labels:
             scene, maps["color"] = recolour(scene, painter, pad, garment.reading, z, exact)
         if "pattern" in labels and cut and scene.pattern != "solid":

@@ -8,7 +8,7 @@ import torch
 
 from faezip.faenet import views
 from faezip.faenet.cloth import dye
-from faezip.faenet.drape import drape
+from faezip.faenet.drape import drape, uppers
 from faezip.faenet.features import swatch_frame
 from faezip.faenet.light import relit
 from faezip.faenet.painter import Painter
@@ -26,10 +26,14 @@ def tile_frame(scene: Scene) -> Frame:
 
 def reprint(scene: Scene, swatch: Swatch, label: str, painter: Painter, z: torch.Tensor) -> Edit:
     """Lay a `swatch`, whose pattern is `label`, over the garment."""
+    if scene.shoes and label != "solid" and scene.pattern in ("graphic", "other"):
+        scene = replace(scene, pattern="solid")  # its other colours are soles, straps and laces
     matte, detail, plain = scene.dye_matte, scene.detail, scene.pattern == "solid"
-    shading = (uncrushed if plain else unprinted)(scene, painter, z)
+    shading = (uncrushed if plain or scene.shoes else unprinted)(scene, painter, z)
     lines = creases(shading, scene.mask)
     places, printed, seams = drape(scene, shading, lines)
+    if scene.shoes:
+        printed, seams = printed * uppers(scene, shading), 2.5 * seams
     flat = _on_chest(scene, swatch) if label == "graphic" else _all_over(scene, swatch, places)
     if label in ("solid", "graphic"):  # no print drowns them
         seams *= 0 if plain else 0.4

@@ -21,6 +21,7 @@ class Scene:
     body: Body  # meaningless without a neckline: for trousers, skirts, shoes and worn clothes
     pattern: str | None
     neckline: str | None
+    shoes: bool = False
 
     @cached_property
     def size(self) -> float:

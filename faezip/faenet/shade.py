@@ -13,7 +13,7 @@ from faezip.faenet.garment import Garment
 from faezip.photo.arrays import length, luma, per_column, to_lab
 
 _LEEWAY = 6.5  # in Lab
-_DIMMEST_WHITE, _LIT_WHITE = 0.74, 0.88  # in luma
+_LIT_WHITE = 0.89  # in luma
 _NEUTRAL = ("black", "grey", "white")
 _MOST_TRIM = 0.5  # of the distance that the model itself moved the colour
 
@@ -52,8 +52,8 @@ def leaning(
     gaps = length(_as_named(shades)[:, None] - _as_named(np.stack(list(usual.values()))))
     doubt = np.log(np.exp(gaps[:, [list(usual).index(label)]] - gaps).sum(1))
     shade = shades[np.where(moved < _LEEWAY, doubt + 0.003 * moved, np.inf).argmin()]
-    if label == "white" and luma(shade) < _DIMMEST_WHITE:  # no small step makes up for the light
-        shade = 0.5 * (shade - luma(shade)) + _LIT_WHITE
+    if label == "white" and luma(shade) < _LIT_WHITE:  # no small step makes up for the light
+        shade = (0.5 * (shade - luma(shade)) + _LIT_WHITE).clip(0, 1)
     return encoder.z_of_colour(shade, label), shade
 
 

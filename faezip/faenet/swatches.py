@@ -11,9 +11,11 @@ from faezip.faenet.decision import DecisionModule
 from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.garment import Garment
 from faezip.faenet.light import white_of
-from faezip.faenet.motif import Motif, measured, patch, strongest_wave
+from faezip.faenet.motif import measured, patch
 from faezip.faenet.painter import Drawing, Painter, Watcher
+from faezip.faenet.repertoire import Repertoire
 from faezip.faenet.shade import trimmed
+from faezip.faenet.spectra import likest
 from faezip.faenet.views import SIZE, View
 from faezip.photo.arrays import blur, length, mix, ramp, resized, spread
 
@@ -35,6 +37,7 @@ class Loom:
     painter: Painter
     encoder: AttributeEncoder
     decision: DecisionModule
+    repertoire: Repertoire
     z: torch.Tensor
 
     def plain(self) -> Swatch:
@@ -54,11 +57,17 @@ class Loom:
         label = str(source.as_source.labels["pattern"])
         if label in ("graphic", "other"):
             return self._redrawn(source, label, watch)
-        _, z_pattern = self.decision.nearest("pattern", self.z[PATTERN], label)
-        swatch = self._design(label, z_pattern, watch)
-        if label == "floral":
-            return _strewn(swatch)
-        return _likened(swatch, measured(source.workspace.picture, source.seen.mask, label, size))
+        pool = self.decision.pool("pattern", label)
+        if label == "floral" or not len(pool):
+            _, z_pattern = self.decision.nearest("pattern", self.z[PATTERN], label)
+            return _strewn(self._design(label, z_pattern, watch))
+        found = measured(source.workspace.picture, source.seen.mask)
+        row, repeats = likest(found.spectrum, self.repertoire[label], size, label == "dotted")
+        swatch = self._design(label, pool[row % len(pool)], watch)
+        tile = inks.in_ink_of(found, swatch.tile, swatch.ground)
+        if row >= len(pool):
+            tile = inks.thinned(tile, swatch.ground)
+        return replace(swatch, tile=tile, repeats=repeats)
 
     def _redrawn(self, source: Garment, label: str, watch: Watcher | None) -> Swatch:
         """A print too singular for z to name: invert the source's own, and sample it under z.
@@ -122,11 +131,3 @@ def _strewn(swatch: Swatch) -> Swatch:
     tile = mix(mix(swatch.ground, small, 0.75 * ramp(blur(inked, 2), 0.4, 0.1)), large, inked)
     askew = np.array([[0.93, 0.37], [-0.37, 0.93]])
     return replace(swatch, tile=tile, repeats=askew @ swatch.repeats / 2.3)
-
-
-def _likened(swatch: Swatch, found: Motif) -> Swatch:
-    """A design in the ink of a source's print, as fine as that and turned the same way."""
-    own, wanted = (complex(*wave) for wave in (strongest_wave(swatch.tile), found.wave))
-    step = wanted / own if abs(own) >= 1 else 1 / TILE
-    repeats = np.array([[step.real, step.imag], [-step.imag, step.real]])
-    return replace(swatch, tile=inks.in_ink_of(found, swatch.tile, swatch.ground), repeats=repeats)

@@ -34,7 +34,7 @@ def unprinted(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
     inner = scene.depth > min(0.012 * size, scene.depth.max() / 2)
     drawn = 0.85 * _folds(scene, painter, z) + _neck(scene, painter, z) + 0.014 * weave(mask.shape)
     layers, shading = np.dstack([cloth.shading, cloth.cover, drawn]), np.zeros_like(drawn)
-    chest = ramp(scene.depth, 0.1 * size, 0.16 * size)
+    chest, bare = ramp(scene.depth, 0.1 * size, 0.16 * size), inner.astype(np.float32)
     for scale in _SCALES:
         smoother = spread(layers, inner, scale * size)
         own, ink, made = cv2.split(layers - smoother)
@@ -47,9 +47,13 @@ def unprinted(scene: Scene, painter: Painter, z: torch.Tensor) -> np.ndarray:
         else:  # a graphic in the cloth's own colour shows only as a busy chest
             busy = blur(busy, 0.025 * size)
             clear *= 1 - chest * ramp(busy / (np.quantile(busy[mask][::5], 0.3) + 0.002), 1.1, 1.7)
+            bare = np.minimum(bare, clear + 0.01)
+            real, ours = (float((np.abs(band) * bare).sum()) for band in (own, made))
+            made *= np.clip(real / (ours + 1e-9), 0.25, 1)  # no deeper than the folds around them
         shading += mix(made, own, clear)
         layers = smoother
-    lighting = layers[..., 0] - np.median(layers[..., 0][mask][::5])
+    lighting = spread(cloth.shading, bare, 0.11 * size)
+    lighting -= np.median(lighting[mask][::5])
     rounding = ramp(scene.depth, 0.05 * size, -0.02 * size)
     hems = _hems(scene) if scene.printed_all_over else 0
     return shading + lighting.clip(-0.4, 0.25) - 0.12 * rounding - hems

@@ -1,0 +1,37 @@
+"""The regular prints that the denoiser can draw, found out by having it sketch them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+
+from faezip.faenet.attributes import ATTRIBUTES, COLOR, PATTERN
+from faezip.faenet.decision import DecisionModule
+from faezip.faenet.encoder import AttributeEncoder
+from faezip.faenet.inks import thinned
+from faezip.faenet.painter import Painter
+from faezip.faenet.spectra import Spectrum, spectrum
+from faezip.faenet.views import SIZE, View
+from faezip.photo.arrays import luma
+
+_NAVY = np.array([0.12, 0.15, 0.27], np.float32)
+
+
+@dataclass(frozen=True)
+class Repertoire:
+    painter: Painter
+    encoder: AttributeEncoder
+    decision: DecisionModule
+    _known: dict[str, list[Spectrum]] = field(default_factory=dict)
+
+    def __getitem__(self, label: str) -> list[Spectrum]:
+        """Of each design in a pattern's pool, and for dots then of each thinned."""
+        if label not in self._known:
+            pool = self.decision.pool("pattern", label)
+            z = torch.zeros(len(pool), len(ATTRIBUTES), pool.shape[1])
+            z[:, COLOR], z[:, PATTERN] = self.encoder.z_of_colour(_NAVY, "navy"), pool
+            tiles = [view[..., :3] for view in self.painter.sketches(View.CLOTH, z)]
+            if label == "dotted":
+                tiles += [thinned(tile, np.median(tile, (0, 1))) for tile in tiles]
+            self._known[label] = [spectrum(luma(tile), SIZE) for tile in tiles]
+        return self._known[label]

@@ -67,4 +67,5 @@ def white_of(picture: np.ndarray) -> np.ndarray:
     paleness = brightest(pixels) - brightest(-pixels)
     palest = pixels[paleness >= np.quantile(paleness, 0.9)].mean(0)
     cast = (palest / (palest.max() + 1e-6)).clip(0.7, 1)
-    return mix(1, cast, np.array(0.25)) * np.clip(palest.max() + 0.12, 0.86, 1)
+    painted = ramp(np.ptp(cast), 0.1, 0.3)  # so strong a tint is a floor's own, and not the light's
+    return mix(1, cast, 0.25 - 0.16 * painted) * np.clip(palest.max() + 0.12, 0.86, 1)

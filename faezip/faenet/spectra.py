@@ -60,7 +60,8 @@ def likest(
     scores *= np.exp(-0.3 * (np.arcsinh(photographed) - np.arcsinh(source.skew)) ** 2)[:, None]
     scores *= (waves >= _COARSEST) & (waves < source.size / 2.5)
     turn, design, shift = np.unravel_index(scores.argmax(), scores.shape)
-    step = tiles[shift] * min(size / _FINEST / waves[design, shift], 1) * 1j ** (turn / 2)
+    coarsened = min(size / _FINEST / float(waves[design, shift]), 1)
+    step = tiles[shift] * coarsened * 1j ** (turn / 2)
     return int(design), np.array([[step.real, step.imag], [-step.imag, step.real]])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self, cast
@@ -37,7 +37,7 @@ _PREVIEWED = (0, 3)  # steps
 
 class _Reference(NamedTuple):
     sample: torch.Tensor
-    picture: Image.Image
+    picture: Callable[[], np.ndarray]  # called last, so that no preview waits for it
 
 
 @dataclass(frozen=True)
@@ -160,8 +160,7 @@ class ZipPipeline:
         names = tuple(editor.attribute for editor in chosen)
         subject = self.analyze(photo, face)
         shown = self._reference(reference, names, seed) if use_reference else None
-        sample, picture = shown or (None, None)
-        regions = [editor.region for editor in chosen]
+        sample, regions = shown.sample if shown else None, [editor.region for editor in chosen]
 
         def shown_in(where: Subject, edited: torch.Tensor) -> tuple[Image.Image, Image.Image]:
             close_up = from_tensor(self.generator.decode(edited)) if strength else subject.unedited
@@ -176,7 +175,8 @@ class ZipPipeline:
             self.generator, self.domain, *start, chosen, sample, strength, seed, watch
         )
         image, mask = shown_in(subject, edited)
-        return ZipResult(image, mask, picture and picture.copy(), names, steps, subject.close_up)
+        picture = to_image(shown.picture()) if shown else None
+        return ZipResult(image, mask, picture, names, steps, subject.close_up)
 
     def _reference(
         self, photo: Photo | Subject | None, names: Sequence[str], seed: int
@@ -186,12 +186,12 @@ class ZipPipeline:
             return self._drawn(self.visual_generator, target, seed)
         with blaming("reference"):
             subject = self.analyze(photo)
-        return _Reference(subject.sample, to_image(subject.close_up))
+        return _Reference(subject.sample, lambda: subject.close_up)
 
     def _draw(self, painter: VisualGenerator, prompt: str, seed: int) -> _Reference | None:
         if (sample := painter.draw(prompt, seed)) is None:
             return None
-        return _Reference(sample, to_image(from_tensor(self.generator.decode(sample))))
+        return _Reference(sample, cache(lambda: from_tensor(self.generator.decode(sample))))
 
     def _check(self, editor: Editor | str | Path) -> Editor:
         editor = editor if isinstance(editor, Editor) else Editor.load(editor)

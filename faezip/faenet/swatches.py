@@ -55,10 +55,9 @@ class Loom:
     def borrowed(self, source: Garment, size: float, watch: Watcher | None) -> Swatch:
         """A print like the `source`'s, for a garment of `size` pixels."""
         label = str(source.as_source.labels["pattern"])
-        if label in ("graphic", "other"):
+        if label in ("graphic", "other") or not len(pool := self.decision.pool("pattern", label)):
             return self._redrawn(source, label, watch)
-        pool = self.decision.pool("pattern", label)
-        if label == "floral" or not len(pool):
+        if label == "floral":
             _, z_pattern = self.decision.nearest("pattern", self.z[PATTERN], label)
             return _strewn(self._design(label, z_pattern, watch))
         found = measured(source.workspace.picture, source.seen.mask)

@@ -68,8 +68,10 @@ PUSHES = {
     "neutral expression": Push(1.0, 0.6, onset=0.85, grain=0),
     "no glasses": Push(1.4, 0.7, onset=0.85),
     "moustache": Push(2.2, 0.5, 0.7, shown=0.15, hold=0.2, boost=1.65, grain=1.22, assumed=_MALE),
-    "clean-shaven": Push(2.7, 0.7, hold=0.35, onset=0.85, insist=2, unlike={"beard": "stubble"}),
-    "young": Push(2.8, 0.6, hold=0.45, boost=1.4, grain=1.15, insist=2),
+    "clean-shaven": Push(
+        2.7, 0.7, hold=0.35, onset=0.85, boost=1.5, insist=2, unlike={"beard": "stubble"}
+    ),
+    "young": Push(2.8, 0.6, hold=0.45, boost=1.75, grain=1.15, insist=2),
 }  # fmt: skip
 
 

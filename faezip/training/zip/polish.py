@@ -12,7 +12,7 @@ from torch.func import functional_call
 from faezip.training.loop import Batch, Recipe, descend
 from faezip.training.optimisers import Contest
 from faezip.training.zip.critic import GRID, Critic, Look, look
-from faezip.training.zip.rehearsal import AIMS, DOMAIN, Rehearsal, Seen, some_of
+from faezip.training.zip.rehearsal import DOMAIN, Rehearsal, Seen, some_of
 from faezip.zip import editing
 from faezip.zip.attribute_encoder import read_reference
 from faezip.zip.edit_generator import Features
@@ -40,17 +40,21 @@ _WEIGHTS = {
 class Polish:
     def __init__(self, editor: Editor, rehearsal: Rehearsal, reader: FaceTextImage) -> None:
         self.editor, self.rehearsal, self.reader = editor, rehearsal, reader
-        self.aim, self.critic, self.steps = AIMS[editor.attribute], Critic(), 0
+        self.aim, self.critic, self.steps = rehearsal.aim, Critic(), 0
         self.patches = free_mask(editor.region, GRID, device := rehearsal.generator.device)
         self.held = rehearsal.kept & ~terms_of(*self.aim.bends, "focus").to(device)
         self.usual: torch.Tensor | None = None  # the mean look of the edits, and of the references
 
-    def train(self, steps: int, seed: int) -> list[float]:
+    def train(self, steps: int, seed: int) -> None:
+        """The editor is left halfway to where it went, which keeps the texture and less drift."""
+        before = [weight.detach().clone() for weight in self.editor.parameters()]
         recipe = Recipe(
             self.editor.attribute, self.batch, self.loss, steps, 6e-4, optimiser=Contest,
             device=self.rehearsal.generator.device, critic=self.critic,
         )  # fmt: skip
-        return descend(self.editor, recipe, seed)
+        descend(self.editor, recipe, seed)
+        for weight, old in zip(self.editor.parameters(), before, strict=True):
+            weight.detach().lerp_(old, 0.5)
 
     def batch(self, rng: np.random.Generator) -> Batch:
         pools, size = self.rehearsal, self.rehearsal.size
@@ -62,8 +66,9 @@ class Polish:
         self.shown = Seen.joined(
             some_of(pools.examples, real, rng) + some_of(pools.drawn, size - real, rng)
         )
+        unedited = 0 if self.aim.follows else max(size // 4, 1)
         self.known = Seen.joined(
-            some_of(pools.examples, size, rng) + some_of(pools.unedited, max(size // 4, 1), rng)
+            some_of(pools.examples, size, rng) + some_of(pools.unedited, unedited, rng)
         )
         return {"given": (torch.rand(size) > _NO_REFERENCE).float()}
 
@@ -78,14 +83,16 @@ class Polish:
         frozen = {name: weight.detach() for name, weight in self.critic.named_parameters()}
         unseen, changed = self.reader.misses(before, after, self.rehearsal.target, self.held)
         change = F.interpolate((after - before).abs(), GRID, mode="bilinear")
-        return {
+        losses = {
             "critic": self._errors(seen),
             "realism": self._within(F.softplus(-functional_call(self.critic, frozen, tuple(seen)))),
             "attribute": unseen,
             "traits": changed,
             "change": self.aim.restraint * self._within(change),
-            "likeness": self.aim.follows * given * F.relu(_LIKE - self._alike(seen)),
         }
+        if self.aim.follows:
+            losses["likeness"] = given * F.relu(_LIKE - self._alike(seen))
+        return losses
 
     def edit(self, given: torch.Tensor) -> torch.Tensor:
         """The pipeline's edits of the batch, with gradients."""
@@ -108,9 +115,10 @@ class Polish:
         parts = zip(seen, self.known.look, strict=True)
         scores = self.critic(*(torch.cat([ours[:matched].detach(), rest]) for ours, rest in parts))
         of_edits, of_real, of_unedited = scores.tensor_split([matched, matched + size])
-        fakes = [self._within(F.softplus(part)).mean() for part in (of_edits, of_unedited)]
-        share = 0 if self.aim.follows else _UNEDITED
-        return self._within(F.softplus(-of_real)).mean() + fakes[0].lerp(fakes[1], share)
+        accepted = self._within(F.softplus(of_edits)).mean()
+        if len(of_unedited):
+            accepted = accepted.lerp(self._within(F.softplus(of_unedited)).mean(), _UNEDITED)
+        return self._within(F.softplus(-of_real)).mean() + accepted
 
     def _alike(self, seen: Look) -> torch.Tensor:
         """(B,): how far an edit differs from the usual one as its reference does."""

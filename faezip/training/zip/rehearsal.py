@@ -37,6 +37,7 @@ AIMS = {
     "sunglasses": Aim(0.2, follows=True, loose=("eyes",)),
     "beard": Aim(0.0, bends=("gender", "age")),
     "moustache": Aim(0.2, bends=("gender", "age")),
+    "young": Aim(0.3),
 }
 DOMAIN = DOMAINS["faces"]
 _ALIKE = 2.5  # the log of how much likelier a face is for each trait that it shares
@@ -67,7 +68,8 @@ class Rehearsal:
     ) -> None:
         self.generator, self.faces, self.dino = generator, faces, Dino()
         self.dino.to(device := generator.device)
-        known, aim = ATTRIBUTES[attribute], AIMS[attribute]
+        self.aim = aim = AIMS[attribute]
+        known = ATTRIBUTES[attribute]
         self.size = faces.batch_size(48)
         #: The first of a batch share a real example's other traits, which so tell a critic nothing.
         self.matched = self.size - self.size // 4 * bool(aim.bends)
@@ -98,7 +100,8 @@ class Rehearsal:
         x, generator = self._encoded(self.choose(self.size, self.matched)), self.generator
         inversion = editing.invert(generator, DOMAIN, x)
         self.sources.append(Sources(x, inversion, find_mouths(generator, x)))
-        self.unedited += self._seen(x[: -(-self.size // 2)])
+        if not self.aim.follows:
+            self.unedited += self._seen(x[: -(-self.size // 2)])
         self.examples += self._seen(self._encoded(self.faces.choose(self.size, self.having)))
 
     def _encoded(self, chosen: torch.Tensor) -> torch.Tensor:

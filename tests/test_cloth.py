@@ -7,7 +7,7 @@ from faezip.faenet.cloth import dye, separate, shading_of
 from faezip.faenet.colourway import colourway
 from faezip.faenet.seams import creases, snapped
 from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance
-from faezip.photo.fringe import defringed, unhung
+from faezip.photo.fringe import defringed, despilled, unhung
 from faezip.photo.matte import matte
 
 SIDE = 240
@@ -106,6 +106,20 @@ def test_a_thin_collar_with_no_hook_above_it_stays():
     picture = printed(WHITE, BLACK, MASK & ~((np.abs(X - 120) < 20) & (np.abs(Y - 32) < 8)))
     found = matte(picture, DEPTH)
     assert unhung(picture, found, BLACK, Y < 80, busy=False) is found
+
+
+def test_a_red_glow_on_the_wall_goes_with_the_red():
+    small = (np.abs(X - 119.5) < 70) & (np.abs(Y - 119.5) < 70)
+    depth = signed_distance(small)
+    wall = mix(0.7 * WHITE, RED, 0.3 * ramp(depth, -7, 0)[..., None])
+    found = matte(mix(wall, RED, small), depth)
+    near = (depth < -1) & (depth > -4)
+
+    def redness(colour):
+        return np.ptp(despilled(found, depth, RED, colour).back[near], 1).mean()
+
+    assert redness(NAVY) < 0.01 and redness(0.9 * RED) > 0.08
+    assert np.array_equal(despilled(found, depth, RED, NAVY).back[:20], found.back[:20])
 
 
 def test_yellow_s_shadows_turn_ochre_and_grey_s_stay_grey():

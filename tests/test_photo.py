@@ -116,3 +116,10 @@ def test_the_matte_moves_a_loose_outline_onto_the_edge():
     picture = np.dstack([0.2 + 0.6 * blur(truth, 0.5)] * 3)
     alpha = matte(picture, signed_distance(loose > 0)).alpha
     assert np.abs(alpha - truth).sum() < 0.3 * np.abs(loose - truth).sum()
+
+
+def test_pasted_logits_are_negative_all_round_their_frame():
+    logits = np.full((16, 16), -6, np.float32)
+    logits[4:12, 4:12] = 6
+    inside = Frame.square(np.array([60, 60]), 80).paste_logits(logits, (120, 120)) > 0
+    assert inside[42:78, 42:78].all() and inside.sum() == inside[38:82, 38:82].sum()

@@ -81,7 +81,7 @@ class Finder(Model):
         weights, nearest = weights.topk(6)
         places = places.take_along_dim(nearest[..., None], 1)
         landmarks = (places * weights[..., None]).sum(1) / weights.sum(1, keepdim=True)
-        odds = frame.paste(logits.numpy(), shape)
+        odds = frame.paste_logits(logits.numpy(), shape)
         mask = main_parts(odds > 0)
         return Sighting(
             frame,

@@ -76,7 +76,8 @@ class Garment:
                 mask = mend_sleeves(picture, mask, body)
         neckline = None if self.worn else self.labels["neckline"]  # a pose defeats the landmarks
         detail, shoes = np.ones(mask.shape, np.float32), self.labels["category"] == "shoes"
-        return Scene(picture, mask, detail, body, self.labels["pattern"], neckline, shoes)
+        alone = self.segmenter is not None
+        return Scene(picture, mask, detail, body, self.labels["pattern"], neckline, shoes, alone)
 
 
 @torch.no_grad()

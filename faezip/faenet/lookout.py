@@ -81,11 +81,11 @@ class Lookout:
         missing = FaezipError(_NO_GARMENT if at is None else _NONE_THERE)
         point = None if at is None else at * picture.shape[1::-1]
         odds = picked(self.segmenter, picture, wide, point)
-        if not (rough := wide.frame.paste(odds, picture.shape) > 0).any():
+        if not (rough := wide.frame.paste_logits(odds, picture.shape) > 0).any():
             raise missing
         workspace, into = _workspace(image, rough)
         near = workspace.picture
-        mask = _moved(wide.frame, into).paste(odds, near.shape) > 0
+        mask = _moved(wide.frame, into).paste_logits(odds, near.shape) > 0
         if mask.sum() < 200:
             raise missing
         if _is_small(rough):

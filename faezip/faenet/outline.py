@@ -45,7 +45,7 @@ def outline(
         logits, _ = _best_candidate(segmenter, embedding, core)
         inside = _well_within(core)
     logits += trust * (inside - outside)
-    mask = main_parts(frame.paste(_smoothed(logits), rough.shape) > 0)
+    mask = main_parts(frame.paste_logits(_smoothed(logits), rough.shape) > 0)
     return mask if mask.any() else rough
 
 

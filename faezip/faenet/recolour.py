@@ -21,6 +21,7 @@ from faezip.faenet.unprint import uncrushed
 from faezip.faenet.views import SIZE, View
 from faezip.photo.arrays import blur, luma, mix, per_channel, per_column, ramp
 from faezip.photo.frame import Frame
+from faezip.photo.fringe import despilled
 
 
 def recolour(
@@ -59,6 +60,8 @@ def recolour(
         front = colourway(matte.front, scene.mask, cloth.lit, dye(colour, shading + inks), colour)
     grain = np.minimum((luma(colour) + 0.2) / (luma(cloth.ground) + 0.2), 1.4) * (1 - 0.6 * white)
     detail = scene.detail * mix(1, grain, matte.alpha * cloth.cover)
+    if scene.alone:
+        matte = despilled(matte, scene.depth, cloth.ground, colour)
     edited = replace(scene, picture=matte.composite(front), detail=detail)
     return edited, drawing.attention_in(frame, scene.mask.shape)
 

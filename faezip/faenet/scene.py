@@ -21,7 +21,8 @@ class Scene:
     body: Body  # meaningless without a neckline: for trousers, skirts, shoes and worn clothes
     pattern: str | None
     neckline: str | None
-    shoes: bool = False
+    shoes: bool
+    alone: bool  # with no wearer or other garment beside it
 
     @cached_property
     def size(self) -> float:

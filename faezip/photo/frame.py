@@ -6,6 +6,8 @@ from typing import Self
 import cv2
 import numpy as np
 
+_NEVER = 8  # a logit
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -82,6 +84,10 @@ class Frame:
         return cv2.warpAffine(
             close_up, matrix, (shape[1], shape[0]), flags=cv2.INTER_CUBIC, borderMode=border
         )
+
+    def paste_logits(self, logits: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """Negative elsewhere. Against a border of 0 they would ring, in a line round the frame."""
+        return self.paste(logits.clip(-_NEVER) + _NEVER, shape) - _NEVER
 
     def tile(self, close_up: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """`close_up` repeated from this frame over a whole picture of `shape`."""

@@ -56,6 +56,24 @@ def defringed(
     return _without(found, behind, gaps)
 
 
+def despilled(matte: Matte, depth: np.ndarray, old: np.ndarray, new: np.ndarray) -> Matte:
+    """`matte` without the glow that a vivid subject cast round itself, as far as it loses that hue.
+
+    `old` and `new` are its (3,) colours.
+    """
+    tint, size = old - luma(old), float(np.sqrt((depth > 0).sum()))
+    hue, far = tint / (length(tint) + 1e-6), depth < -0.08 * size
+    lost = float(ramp(length(tint) - max(float(hue @ (new - luma(new))), 0), 0.1, 0.2))
+    if not lost or not far.any():
+        return matte
+    amount = dot(matte.back, hue) - luma(matte.back) * hue.sum()
+    usual = spread(amount, far, 0.06 * size)
+    unevenness = spread(np.abs(amount - usual), far, 0.06 * size)  # a print may share the hue
+    glow = (amount - usual.clip(0) - 1.5 * unevenness).clip(0)
+    glow *= lost * ramp(depth, -0.08 * size, -0.03 * size) * ramp(unevenness, 0.06, 0.03)
+    return matte._replace(back=matte.back - per_channel(glow) * per_column(hue, glow.shape[1]))
+
+
 def unhung(
     picture: np.ndarray, matte: Matte, ground: np.ndarray, zone: np.ndarray, busy: bool
 ) -> Matte:

@@ -58,7 +58,7 @@ PUSHES = {
         assumed=_MALE | {"age": "young"}, unlike={"beard": "moustache"},
     ),
     "woman": Push(
-        1.6, 0.6, 0.7, hold=0.5, onset=0.85, boost=1.05, insist=2,
+        1.6, 0.6, 0.7, hold=0.5, onset=0.85, boost=1.15, insist=2,
         also={"beard": "none", "makeup": "eyes"},
     ),
     "sunglasses": Push(1.0, away=0.5, shown=1.0, outline=0.6, onset=0.85, boost=0.85, also=_SHARP),

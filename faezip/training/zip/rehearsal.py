@@ -38,6 +38,7 @@ AIMS = {
     "beard": Aim(0.0, bends=("gender", "age")),
     "moustache": Aim(0.2, bends=("gender", "age")),
     "young": Aim(0.3),
+    "woman": Aim(0.4, loose=("beard", "makeup")),
 }
 DOMAIN = DOMAINS["faces"]
 _ALIKE = 2.5  # the log of how much likelier a face is for each trait that it shares

@@ -301,6 +301,20 @@ def test_transferred_dots_are_as_sparse_as_their_source_s(fae, shirt):
     assert inked_share(0.19) == pytest.approx(0.227, abs=0.07)
 
 
+def test_a_logo_too_small_to_be_read_as_a_print_goes_when_solid_is_asked_for(fae, shirt):
+    x, y = swatch_frame(shirt.scene.mask).to_picture(np.array([0.5, 0.5])).astype(int)
+    picture = shirt.scene.picture.copy()
+    picture[y - 6 : y + 6, x - 6 : x + 6] = [0.9, 0.8, 0.1]
+
+    def red_of_logo(leaning):
+        reading = replace(shirt.as_source, labels=shirt.labels | {"pattern": leaning})
+        garment = replace(shirt, as_source=reading)
+        vars(garment)["scene"] = replace(shirt.scene, picture=picture)
+        return to_array(fae.edit(garment, pattern="solid").image.crop(shirt.workspace.box))[y, x, 0]
+
+    assert red_of_logo("graphic") < 0.3 < 0.7 < red_of_logo("solid")
+
+
 def test_a_shoe_keeps_its_other_colours_and_its_rim_under_a_new_print(fae, shirt):
     def printed(shoes):
         picture = shirt.scene.picture.copy()

@@ -54,6 +54,16 @@ class Predictor:
     def __call__(self, x: torch.Tensor, t: float) -> Estimate:
         guidance = GUIDANCE[self.view]
         given = torch.tensor([True] if guidance == 1 else [False, True])
+        velocity, maps = self.velocities(x, t, given)
+        estimate = from_velocity(x, ddim.guide(velocity[:1], velocity[-1:], guidance), t)
+        self.maps.append(maps[-1])
+        self.clean.append(estimate.clean)
+        return estimate
+
+    def velocities(
+        self, x: torch.Tensor, t: float, given: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """And the maps, of one `x` for each of the (B,) `given`. `z` is one for all, or B."""
         count = len(given)
         condition = (
             torch.full((count,), t),
@@ -62,13 +72,7 @@ class Predictor:
             torch.full((count,), self.view),
             to_batch([self.context] * count),
         )
-        velocity, maps = self.denoiser(
-            x.expand(count, -1, -1, -1), *(part.to(x.device) for part in condition)
-        )
-        estimate = from_velocity(x, ddim.guide(velocity[:1], velocity[-1:], guidance), t)
-        self.maps.append(maps[-1])
-        self.clean.append(estimate.clean)
-        return estimate
+        return self.denoiser(x.expand(count, -1, -1, -1), *(c.to(x.device) for c in condition))
 
     @property
     def attention(self) -> np.ndarray:
@@ -94,13 +98,10 @@ class Painter:
     @torch.no_grad()
     def sketches(self, view: View, z: torch.Tensor) -> list[np.ndarray]:
         """The clean views that the first step expects, for each of a (B, 5, size) batch of z."""
-        count = len(z)
-        noise, t = self._noise(view).expand(count, -1, -1, -1), times(STEPS)[0]
-        given, context = torch.ones(count, dtype=torch.bool), to_batch([no_context()] * count)
-        inputs = noise, torch.full((count,), t), z, given, torch.full((count,), view), context
-        x, *condition = (part.to(self.vae.device) for part in inputs)
-        clean = from_velocity(x, self.denoiser(x, *condition)[0], t).clean
-        return from_batch(self.vae.decode(clean).cpu())
+        x, t = self._noise(view).to(self.vae.device), times(STEPS)[0]
+        predict = Predictor(self.denoiser, view, z, no_context())
+        velocity, _ = predict.velocities(x, t, torch.ones(len(z), dtype=torch.bool))
+        return from_batch(self.vae.decode(from_velocity(x, velocity, t).clean).cpu())
 
     @torch.no_grad()
     def redraw(

@@ -101,6 +101,7 @@ def test_the_autoencoder_keeps_the_latents_that_a_generator_knows(
 
 
 def test_the_polish_changes_only_editors_that_have_examples(zp, photos, tmp_path, monkeypatch):
+    monkeypatch.setattr(bundle, "AIMS", ["glasses", "beard"])  # no photo has a beard
     monkeypatch.setattr(Contest, "HEAD_START", 0)
     monkeypatch.setattr(rehearsal, "_DRAWINGS", 2)
     monkeypatch.setattr(Faces, "batch_size", lambda self, on_gpu: 2)

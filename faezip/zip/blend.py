@@ -8,18 +8,21 @@ from PIL import Image
 
 from faezip.photo.arrays import blur, luma, mix, per_channel, ramp, spread
 from faezip.photo.frame import Frame
-from faezip.zip.regions import SKIN, WHOLE, free_mask
+from faezip.zip.regions import REGIONS, SKIN, WHOLE, free_mask, union
+from faezip.zip.skin import bristles, darkened, find_skin, of_one_colour, overlaid, untinted
 from faezip.zip.subject import OVERHANG, Subject
 
 _FLAT = 2e-5  # a variance of the fine tones, below which there is no structure to compare
+_BRISTLING = 0.11  # the contrast within thick hair
 
 
 def put_back(
     subject: Subject, unedited: np.ndarray, edited: np.ndarray, regions: Collection[str]
 ) -> tuple[Image.Image, Image.Image]:
     """The photo with the (size, size, 3) `edited` close-up in it, and the mask of what changed."""
-    change, picture = _wanted(edited - unedited, regions), subject.workspace.picture
-    lost = 1 - _surviving(unedited, unedited + change)
+    skin = find_skin(unedited)
+    drawn, picture = _wanted(unedited, edited - unedited, skin, regions), subject.workspace.picture
+    lost = 1 - _surviving(unedited, unedited + drawn)
 
     def pasted(close_up: np.ndarray) -> np.ndarray:
         return subject.place.paste(close_up, picture.shape, cv2.BORDER_REPLICATE)
@@ -33,12 +36,15 @@ def put_back(
     )
     detail = picture - soft
     detail -= blur(detail, subject.place.side / 60)
-    change = mix(0, pasted(change), reach)
+    change = mix(0, pasted(drawn), reach)
     change += mix(
         0, _sharpening(soft + change, soft, picture, subject.place.side / len(edited)), new
     )
     grain = _grain(detail, subject.place) * ramp(luma(soft + change), 0.05, 0.4)  # not on a lens
     result = picture + change + mix(0, per_channel(grain) - detail, new)
+    if hairy := tuple(box for region in regions for box in REGIONS[region].hair):
+        hair = pasted(darkened(unedited, drawn) * skin * union(hairy, len(skin))) * reach
+        result *= per_channel(np.exp(_BRISTLING * hair * bristles(picture, subject.place)))
     outline = np.zeros(new.shape, bool)
     return subject.workspace.put_back(result.clip(0, 1), 1 - new, outline, outline)
 
@@ -69,14 +75,24 @@ def _sharpening(drawn: np.ndarray, soft: np.ndarray, photo: np.ndarray, zoom: fl
     return gain * edges[..., None]
 
 
-def _wanted(change: np.ndarray, regions: Collection[str]) -> np.ndarray:
-    """The part of `change` that belongs to the edit."""
-    size = len(change)
-    allowed = np.max([free_mask(region, size).numpy() for region in regions], 0)
-    allowed = ramp(blur(allowed, size / 50), 0.02, 0.4)
+def _wanted(
+    unedited: np.ndarray, change: np.ndarray, skin: np.ndarray, regions: Collection[str]
+) -> np.ndarray:
+    """The part of `change` that belongs to the edit. A redrawing overrules a shade."""
+    size, wanted = len(change), np.zeros_like(change)
     if WHOLE not in regions:
-        change = _trimmed(change)
-    return mix(0, change, allowed * ramp(blur(_amount(change), size / 50), 0.005, 0.015))
+        change = untinted(unedited, _trimmed(change))
+    change = mix(0, change, ramp(blur(_amount(change), size / 50), 0.005, 0.015))
+    for name in sorted(set(regions), key=lambda name: (-REGIONS[name].softness, name)):
+        region = REGIONS[name]
+        allowed = ramp(blur(free_mask(name, size).numpy(), size / 50), 0.02, 0.4)
+        if region.features is not None:
+            allowed *= np.maximum(skin, union(region.features, size))
+        own = overlaid(unedited, change, skin, region.softness) if region.softness else change
+        if region.softness and region.hair:
+            own = of_one_colour(unedited, own)
+        wanted = mix(wanted, own, allowed)
+    return wanted
 
 
 def _amount(change: np.ndarray) -> np.ndarray:

@@ -18,9 +18,12 @@ from faezip.zip.edit_generator import EditGenerator, Features, predict_noise
 from faezip.zip.regions import REGIONS, region_mask
 
 FORMAT = 1
+RENEWAL = 0.7
 _LEAST_ONSET = 0.55  # above every domain's t_edit, so that some step is edited
 _MOST_GRAIN = 2
-_SETTINGS = ("attribute", "generator", "region", "channels", "size", "gain", "onset", "grain")
+_SETTINGS = (
+    "attribute", "generator", "region", "channels", "size", "gain", "onset", "grain", "renewal",
+)  # fmt: skip
 
 
 def file_name(attribute: str) -> str:
@@ -41,6 +44,7 @@ class Editor(Model):
         gain: float = 1.0,
         onset: float = 1.0,
         grain: float = 0.0,
+        renewal: float = RENEWAL,
     ) -> None:
         super().__init__()
         if region not in REGIONS or not isinstance(attribute, str):
@@ -49,10 +53,13 @@ class Editor(Model):
             raise ValueError(f"the onset must be from {_LEAST_ONSET} to 1, not {onset!r}")
         if not 0 <= grain <= _MOST_GRAIN:
             raise ValueError(f"the grain must be from 0 to {_MOST_GRAIN}, not {grain!r}")
+        if not 0 < renewal < 1:
+            raise ValueError(f"the renewal must be between 0 and 1, not {renewal!r}")
         self.attribute, self.generator, self.region = attribute, generator, region
         self.gain = float(gain)  # multiplies the strength of an edit
         self.onset = float(onset)  # Δh is applied below this fraction of T
         self.grain = float(grain)  # the size of the new noise that replaces the inversion's
+        self.renewal = float(renewal)  # it does so in the step that passes this t
         self.head = Head(channels, size)
 
     def noise_shift(

@@ -38,6 +38,9 @@ class Region(NamedTuple):
     keeps_tone: bool = True  # of the forehead and cheeks
     overhangs: bool = False  # the close-up's edge, as a beard that is shaved off may
     keeps_mouth: bool = False  # wherever `find_mouths` sees it
+    features: tuple[Box, ...] | None = None  # if given, only skin may change beyond them
+    softness: float = 0.0  # if given, the edit is a shade over whatever is finer, in frame sides
+    hair: tuple[Box, ...] = ()  # where darkened skin is hair
 
 
 EYES = Box(0.29, 0.345, 0.06, aside=0.175, softness=0.02)
@@ -48,32 +51,49 @@ _NOSE = Box(0.47, 0.7, 0.09, softness=0.04)
 _CHEEKS, _FOREHEAD = Box(0.47, 0.56, 0.07, 0.21, 0.04), Box(0.02, 0.15, 0.16, softness=0.05)
 _BAND, _MOUTH, _FACE = Box(0.16, 0.51, 0.43), Box(0.52, 0.95, 0.30), Box(0.0, 0.97, 0.40)
 _JAW, _TEMPLES = Box(0.50, 1.06, 0.40), Box(0.2, 0.42, 0.55)
+_LIP, _CHIN = Box(0.54, 0.77, 0.24), Box(0.62, 1.06, 0.40)
+_FEATURES = Box(0.16, 0.45, 0.33), Box(0.4, 1.0, 0.24)
 _MARGIN = 0.04  # around a region, in which the generator may join the edit to the photo
 
 WHOLE = "whole"
 #: Editors' files hold these names, so none can be dropped.
 REGIONS = {
     "eyes": Region((_BAND, _TEMPLES), (_NOSE,), keeps_tone=False),
-    "frames": Region((_BAND, _TEMPLES), (EYES, _BROWS, _NOSE)),
+    "frames": Region((_BAND, _TEMPLES), (EYES, _BROWS, _NOSE), softness=0.001),
     "mouth": Region((_MOUTH,)),
-    "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)), (_IRISES,)),
-    "lip": Region((Box(0.54, 0.77, 0.24),), keeps_mouth=True),
+    "lids and lips": Region(
+        (Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)), (_IRISES,), softness=0.005
+    ),
+    "lip": Region((_LIP,), keeps_mouth=True, features=(), softness=0.009, hair=(_LIP,)),
     "chin": Region((Box(0.55, 0.85, 0.33), Box(0.7, 0.96, 0.24)), keeps_mouth=True),
-    "beard": Region((_JAW,), keeps_mouth=True),
+    "beard": Region((_JAW,), keeps_mouth=True, features=(), softness=0.009, hair=(_JAW,)),
     "jaw": Region((_JAW,), overhangs=True),
-    "inner face": Region((Box(0.0, 0.7, 0.37), Box(0.4, 0.97, 0.27)), (EYES,), keeps_mouth=True),
-    "face": Region((_FACE, _JAW), (EYES,), keeps_mouth=True),
-    "face and lids": Region((_FACE, _JAW), (_IRISES,), overhangs=True, keeps_mouth=True),
+    "inner face": Region(
+        (Box(0.0, 0.7, 0.37), Box(0.4, 0.97, 0.27)), (EYES,), keeps_mouth=True, features=_FEATURES
+    ),
+    "face": Region((_FACE, _JAW), (EYES,), keeps_mouth=True, features=_FEATURES),
+    "face and stubble": Region(
+        (_FACE, _JAW), (EYES,), keeps_mouth=True, features=_FEATURES,
+        hair=(_CHIN, Box(0.17, 0.26, 0.13, 0.18, 0.02)),
+    ),
+    "face and lids": Region(
+        (_FACE, _JAW), (_IRISES,), overhangs=True, keeps_mouth=True, features=(*_FEATURES, _JAW)
+    ),
     "face and lips": Region((_FACE, _JAW), (_IRISES,), overhangs=True),
     WHOLE: Region((Box(-1, 2, 1.5),), keeps_tone=False, overhangs=True),
-}
+}  # fmt: skip
+
+
+@cache
+def union(boxes: tuple[Box, ...], size: int) -> np.ndarray:
+    """(size, size): 1 inside any of the `boxes`."""
+    return np.max([np.zeros((size, size), np.float32), *(box.mask(size) for box in boxes)], 0)
 
 
 @cache
 def region_mask(region: str, size: int, device: torch.device | str = "cpu") -> torch.Tensor:
     """(size, size): where Δh acts."""
-    mask = np.max([box.mask(size) for box in REGIONS[region].boxes], 0)
-    return torch.from_numpy(mask).to(device)
+    return torch.from_numpy(union(REGIONS[region].boxes, size)).to(device)
 
 
 @cache

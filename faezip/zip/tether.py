@@ -18,7 +18,6 @@ from faezip.zip.editor import Editor
 from faezip.zip.regions import REGIONS, free_mask, skin_masks
 
 _OLD, _NEW = 0.2, 0.5  # changes of P_t, in latents of unit size
-_RENEWAL = (0.7, 0.8)  # one step of the bundled domain starts between these times
 
 
 class Waypoint(NamedTuple):
@@ -34,19 +33,24 @@ class Tether:
     """Each part is (B, 1, S, S)."""
 
     free: torch.Tensor  # 1 where x_t may differ from the inversion's
-    grain: torch.Tensor  # the size of any new noise
+    renewed: torch.Tensor  # 1 where there may be new noise
+    grain: torch.Tensor  # its size
+    renewal: torch.Tensor  # the t at which it comes
     own: torch.Tensor  # how much of the inversion's noise is left
     keeps_tone: bool
 
     @classmethod
     def of(cls, editors: Sequence[Editor], mouths: torch.Tensor) -> Self:
-        free = grain = torch.zeros_like(mouths)
+        free = renewed = grain = renewal = torch.zeros_like(mouths)
         for editor in editors:
             area = free_mask(editor.region, mouths.shape[-1], mouths.device)
             area = area * (1 - REGIONS[editor.region].keeps_mouth * mouths)
-            free, grain = free.maximum(area), grain.maximum(editor.grain * area)
+            free, leads = free.maximum(area), (area > renewed) & (editor.grain > 0)
+            renewed = area.where(leads, renewed)
+            grain = grain.masked_fill(leads, editor.grain)
+            renewal = renewal.masked_fill(leads, editor.renewal)
         keeps_tone = all(REGIONS[editor.region].keeps_tone for editor in editors)
-        return cls(free, grain, torch.ones_like(mouths), keeps_tone)
+        return cls(free, renewed, grain, renewal, torch.ones_like(mouths), keeps_tone)
 
     def step(
         self,
@@ -59,11 +63,12 @@ class Tether:
         """x after a DDIM step between (B,) times. `noise` is used only at the renewal."""
         moved = (estimate.clean.detach() - unedited.clean).square().mean(1, keepdim=True).sqrt()
         moved = (moved + F.avg_pool2d(moved, 3, 1, 1)) / 2
-        due = ((t > _RENEWAL[0]) & (t < _RENEWAL[1])).view(-1, 1, 1, 1)
-        grain = due * self.grain * ((moved - _OLD) / (_NEW - _OLD)).clamp(0, 1)
-        left = (1 - grain.clamp(max=1) ** 2).sqrt()
+        due = (t.view(-1, 1, 1, 1) > self.renewal) & (t_next.view(-1, 1, 1, 1) <= self.renewal)
+        new = due * self.renewed * ((moved - _OLD) / (_NEW - _OLD)).clamp(0, 1)
+        left = (1 - (new * self.grain.clamp(min=1)).clamp(max=1) ** 2).sqrt()
         self.own = self.own * left
-        x = noised(Estimate(estimate.clean, left * estimate.noise + grain * noise), t_next)
+        noise = left * estimate.noise + new * self.grain * noise
+        x = noised(Estimate(estimate.clean, noise), t_next)
         change = self.free * (x + self.own * unedited.correction - unedited.end)
         if self.keeps_tone:
             change = change - self.free * _drift(change)

@@ -82,7 +82,8 @@ ATTRIBUTES = {
         "cleanshaven, clean shave, shaven, shaved, shave, beardless",
     ),
     "man": Attribute(
-        "gender", "male", ("female",), "face", "a man's face", "male, masculine, manly, guy"
+        "gender", "male", ("female",), "face and stubble", "a man's face",
+        "male, masculine, manly, guy",
     ),
     "woman": Attribute(
         "gender", "female", ("male",), "face and lids", "a woman's face",

@@ -14,7 +14,7 @@ from faezip.diffusion.layers import broad
 from faezip.precision import autocast
 from faezip.zip.domains import DOMAINS
 from faezip.zip.edit_generator import Features, predict_noise
-from faezip.zip.editor import Editor
+from faezip.zip.editor import RENEWAL, Editor
 from faezip.zip.face_generator import FaceGenerator
 from faezip.zip.face_unet import LATENT_SIZE
 from faezip.zip.regions import region_mask
@@ -36,10 +36,16 @@ class Push(NamedTuple):
     onset: float = 0.75  # the editor's: from higher it moves shapes, from lower only textures
     boost: float = 1.15  # the editor's gain: a head that averages over faces falls short
     grain: float = 1.1  # the editor's: above 1 it draws texture
+    renewal: float = RENEWAL  # the editor's: from earlier, the old face bends a new shape less
     insist: float = 1.0  # the weight of `Guidance.shortfall`
     assumed: Mapping[str, str] = {}  # traits that are held at these labels, not at the face's own
     also: Mapping[str, str] = {}  # labels that come with the attribute
     unlike: Mapping[str, str] = {}  # labels that it could be taken for, and is pushed from
+
+    @property
+    def manner(self) -> tuple[float, ...]:
+        """The editor's own settings."""
+        return self.boost, self.onset, self.grain, self.renewal
 
 
 _MALE, _SHARP = {"gender": "male"}, {"focus": "sharp"}

@@ -110,7 +110,7 @@ def prepare(
     if known and isinstance(generator, FaceGenerator) and isinstance(text_encoder, FaceTextImage):
         guidance = Guidance(generator, text_encoder, attribute, sources)
     torch.manual_seed(seed)
-    manner = (guidance.push.boost, guidance.push.onset, guidance.push.grain) if guidance else ()
+    manner = guidance.push.manner if guidance else ()
     editor = Editor(attribute, generator.fingerprint, region, channels, size, *manner)
     editor.to(generator.device)
     if guidance:

@@ -1,0 +1,82 @@
+"""A close-up's skin, and what an edit lays over it: make-up and hair."""
+
+import cv2
+import numpy as np
+
+from faezip.photo.arrays import blur, dot, length, luma, mix, per_channel, ramp
+from faezip.photo.frame import Frame
+from faezip.zip.regions import skin_masks
+
+_FLARE = 0.04  # keeps ratios of dark pixels steady
+_HAIR = 1 / 450  # the width of a tuft, in frame sides
+_DULLED = 0.15  # how much greyer than its skin thick hair is
+_TURNS = (25, 140, 260)  # degrees
+
+
+def find_skin(close_up: np.ndarray) -> np.ndarray:
+    """(size, size) in [0, 1]: how like the cheeks each place is, in their light or near it."""
+    tones = _tones(close_up + _FLARE, 1 / 150)
+    cheeks = skin_masks(len(close_up))[1:].sum(0).numpy() > 0.5
+    tones -= np.median(tones[cheeks], 0)
+    paler = luma(tones)
+    shaded, lit = np.quantile(paler[cheeks], [0.1, 0.9]).tolist()
+    alike = ramp(length(tones - per_channel(paler)), 0.42, 0.22)
+    return blur(alike * ramp(paler - lit, 0.45, 0.15) * ramp(paler - shaded, -1.1, -0.6), 1)
+
+
+def overlaid(
+    close_up: np.ndarray, change: np.ndarray, skin: np.ndarray, softness: float
+) -> np.ndarray:
+    """A (size, size, 3) `change` as a shade, under which all that is finer than `softness` stays.
+
+    So a jaw, a lash and a tooth keep their edges. Only a thin line on the `skin` may get paler.
+    """
+    shade = _tones(close_up + change, softness) - _tones(close_up, softness)
+    paler = (luma(shade) - 0.03).clip(0)
+    lines = cv2.morphologyEx(paler, cv2.MORPH_TOPHAT, np.ones((len(paler) // 32,) * 2))
+    shade -= per_channel(paler - lines * cv2.erode(skin, np.ones((5, 5))))
+    return (close_up + _FLARE) * np.expm1(shade)
+
+
+def of_one_colour(close_up: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """A `change` that draws hair, with the skin's hue under it dulled evenly and not shifted."""
+    before, after = luma(close_up), luma(close_up + change)
+    tint = (close_up - per_channel(before)) * per_channel((after + _FLARE) / (before + _FLARE))
+    thick = darkened(close_up, change)
+    return per_channel(after) + tint * per_channel(1 - _DULLED * thick) - close_up
+
+
+def darkened(close_up: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """(size, size) in [0, 1]: how thickly a `change` covers what was there."""
+    before, after = (_tones(luma(x), 1 / 110) for x in (close_up, close_up + change))
+    return ramp(before - after, 0.05, 0.4)
+
+
+def untinted(close_up: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """`change` without the faint green or blue that noise leaves in a dark lens or beard."""
+    old, new = (x - per_channel(luma(x)) for x in (blur(close_up, 2), close_up + change))
+    stray = new - per_channel((dot(new, old) / (dot(old, old) + 1e-5)).clip(0)) * old
+    return change - mix(0, stray, darkened(close_up, change) * ramp(length(stray), 0.12, 0.06))
+
+
+def bristles(picture: np.ndarray, place: Frame) -> np.ndarray:
+    """(H, W) of unit strength: a `picture`'s grain, at the size of hair on the face at `place`.
+
+    A latent holds where hair grows and how dark it is, but no single hair. Turned copies are
+    summed, or the grain would show a JPEG's grid.
+    """
+    grey, width = luma(picture), _HAIR * place.side
+    fine = blur(grey, width) - blur(grey, 3.4 * width)
+    fine /= np.sqrt(blur(fine**2, 5 * width)) + 1e-4
+    centre, total = place.to_picture(np.array([0.5, 0.6])).tolist(), np.zeros_like(fine)
+    for angle in _TURNS:
+        turn = cv2.getRotationMatrix2D(centre, angle, 1)
+        total += cv2.warpAffine(
+            fine, turn, fine.shape[::-1], flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT
+        )
+    total = cv2.GaussianBlur(total, (0, 0), sigmaX=0.6 * width, sigmaY=1.4 * width)
+    return total / (total.std() + 0.01)
+
+
+def _tones(picture: np.ndarray, softness: float) -> np.ndarray:
+    return np.log(blur(picture, softness * len(picture)).clip(0) + _FLARE)

@@ -2,27 +2,18 @@
 
 import numpy as np
 import pytest
+from made_up_cloth import BLACK, MASK, NAVY, OLIVE, RED, SIDE, WHITE, X, Y, printed
 
 from faezip.faenet.cloth import dye, separate, shading_of
 from faezip.faenet.colourway import colourway
 from faezip.faenet.seams import creases, snapped
-from faezip.photo.arrays import blur, luma, mix, ramp, signed_distance
+from faezip.photo.arrays import luma, mix, ramp, signed_distance
 from faezip.photo.fringe import defringed, despilled, unhung
 from faezip.photo.matte import matte
 
-SIDE = 240
-Y, X = np.mgrid[:SIDE, :SIDE].astype(np.float32)
-MASK = (np.abs(X - 119.5) < 100) & (np.abs(Y - 119.5) < 100)  # its size is 200 pixels
-WHITE, BLACK, RED, NAVY, OLIVE = np.float32(
-    [[0.9] * 3, [0.08] * 3, [0.7, 0.12, 0.14], [0.1, 0.14, 0.3], [0.35, 0.35, 0.2]]
-)
 RNG = np.random.default_rng(0)
 DEPTH = signed_distance(MASK)
 NOISE = RNG.standard_normal((SIDE, SIDE), np.float32)
-
-
-def printed(ground, ink, cover):
-    return mix(ground, ink, blur(np.float32(cover), 0.6)[..., None])
 
 
 def test_a_seam_is_a_crease_and_the_weave_is_not():

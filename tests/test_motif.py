@@ -4,22 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from made_up_cloth import BLACK, MASK, NAVY, RED, SIDE, WHITE, X, Y, printed
 
 from faezip.faenet import inks
 from faezip.faenet.motif import measured, patch
 from faezip.faenet.spectra import likest, spectrum
-from faezip.photo.arrays import blur, luma, mix
+from faezip.photo.arrays import blur, luma
 
-SIDE = 240
-Y, X = np.mgrid[:SIDE, :SIDE].astype(np.float32)
-MASK = (np.abs(X - 119.5) < 100) & (np.abs(Y - 119.5) < 100)  # its size is 200 pixels
-WHITE, BLACK, RED, NAVY = np.float32([[0.9] * 3, [0.08] * 3, [0.7, 0.12, 0.14], [0.1, 0.14, 0.3]])
 SHARES = (0.15, 0.45)  # of the ink, in two designs of four level stripes to a tile
 DESIGNS = [spectrum(np.float32(Y[:128, :128] % 32 < 32 * share), 128) for share in SHARES]
-
-
-def printed(ground, ink, cover):
-    return mix(ground, ink, blur(np.float32(cover), 0.6)[..., None])
 
 
 def inked(found, ground):

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from faezip.photo.arrays import to_image
-from faezip.training.zip import rehearsal
+from faezip.training.zip import polish, rehearsal
 from faezip.training.zip.critic import jittered
 from faezip.training.zip.faces import Faces
 from faezip.training.zip.polish import Polish
@@ -69,3 +69,13 @@ def test_the_critic_and_the_editor_learn_only_from_their_own_losses(work):
         return [n for n, p in parts.items() if any(w.grad is not None for w in p.parameters())]
 
     assert (taught("critic"), taught("realism")) == (["critic"], ["editor"])
+
+
+def test_the_editor_ends_halfway_to_where_training_took_it(work, monkeypatch):
+    def descend(editor, *_):
+        editor.head.offset.data += 2
+
+    monkeypatch.setattr(polish, "descend", descend)
+    editor = deepcopy(work.editor)
+    Polish(editor, work.rehearsal, work.reader).train(1, 0)
+    torch.testing.assert_close(editor.head.offset, work.editor.head.offset + 1)

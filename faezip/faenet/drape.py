@@ -49,6 +49,8 @@ def drape(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> Drape:
     elif has_lapels(scene):  # the lining shows between them
         printed = ramp(_opening(scene, evidence), 2, 0.5)
         seams -= 0.3 * scene.printed_all_over * (1 - printed)
+    elif scene.shoes:
+        printed, seams = _uppers(scene, shading), 2.5 * seams
 
     pixels = pixel_centres(shape) + _swallowed(scene, shading, lines)
 
@@ -63,7 +65,7 @@ def drape(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> Drape:
     return Drape(places, printed, seams)
 
 
-def uppers(scene: Scene, shading: np.ndarray) -> np.ndarray:
+def _uppers(scene: Scene, shading: np.ndarray) -> np.ndarray:
     """(H, W): the part of a shoe that takes a print: not its rim, its laces or its dark inside."""
     tone = blur(shading, 0.003 * scene.size)
     tone -= np.median(tone[scene.mask][::5])

@@ -16,6 +16,7 @@ from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.features import features
 from faezip.faenet.finder import Sighting
 from faezip.faenet.lookout import Lookout, Point
+from faezip.faenet.motif import Motif, measured
 from faezip.faenet.outline import mend_sleeves, outline
 from faezip.faenet.scene import Scene
 from faezip.photo.arrays import reduced
@@ -66,6 +67,11 @@ class Garment:
         """Do now the slow work that the first edit would otherwise wait for."""
         _ = self.scene.cloth, self.scene.depth
         return self
+
+    @cached_property
+    def motif(self) -> Motif:
+        """Its stripes, checks or dots."""
+        return measured(self.workspace.picture, self.seen.mask)
 
     @cached_property
     def scene(self) -> Scene:

@@ -1,6 +1,7 @@
 """The regular prints that the denoiser can draw, found out by having it sketch them."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,11 +11,17 @@ from faezip.faenet.decision import DecisionModule
 from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.inks import thinned
 from faezip.faenet.painter import Painter
-from faezip.faenet.spectra import Spectrum, spectrum
+from faezip.faenet.spectra import Spectrum, likest, spectrum
 from faezip.faenet.views import SIZE, View
 from faezip.photo.arrays import luma
 
 _NAVY = np.array([0.12, 0.15, 0.27], np.float32)
+
+
+class Match(NamedTuple):
+    z: torch.Tensor  # of the design
+    thinned: bool  # whether its dots fit better at half their width
+    repeats: np.ndarray  # (2, 2): from x, y in garment sizes to tiles
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,13 @@ class Repertoire:
     decision: DecisionModule
     _known: dict[str, list[Spectrum]] = field(default_factory=dict)
 
-    def __getitem__(self, label: str) -> list[Spectrum]:
+    def match(self, source: Spectrum, label: str, size: float) -> Match:
+        """The design of a pattern that is most like a `source`, for a garment of `size` pixels."""
+        pool = self.decision.pool("pattern", label)
+        row, repeats = likest(source, self._spectra(label), size, label == "dotted")
+        return Match(pool[row % len(pool)], row >= len(pool), repeats)
+
+    def _spectra(self, label: str) -> list[Spectrum]:
         """Of each design in a pattern's pool, and for dots then of each thinned."""
         if label not in self._known:
             pool = self.decision.pool("pattern", label)

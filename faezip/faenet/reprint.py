@@ -8,7 +8,7 @@ import torch
 
 from faezip.faenet import views
 from faezip.faenet.cloth import dye
-from faezip.faenet.drape import drape, uppers
+from faezip.faenet.drape import drape
 from faezip.faenet.features import swatch_frame
 from faezip.faenet.light import relit
 from faezip.faenet.painter import Painter
@@ -32,8 +32,6 @@ def reprint(scene: Scene, swatch: Swatch, label: str, painter: Painter, z: torch
     shading = (uncrushed if plain or scene.shoes else unprinted)(scene, painter, z)
     lines = creases(shading, scene.mask)
     places, printed, seams = drape(scene, shading, lines)
-    if scene.shoes:
-        printed, seams = printed * uppers(scene, shading), 2.5 * seams
     flat = _on_chest(scene, swatch) if label == "graphic" else _all_over(scene, swatch, places)
     if label in ("solid", "graphic"):  # no print drowns them
         seams *= 0 if plain else 0.4

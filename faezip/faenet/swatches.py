@@ -11,11 +11,10 @@ from faezip.faenet.decision import DecisionModule
 from faezip.faenet.encoder import AttributeEncoder
 from faezip.faenet.garment import Garment
 from faezip.faenet.light import white_of
-from faezip.faenet.motif import measured, patch
+from faezip.faenet.motif import patch
 from faezip.faenet.painter import Drawing, Painter, Watcher
 from faezip.faenet.repertoire import Repertoire
 from faezip.faenet.shade import trimmed
-from faezip.faenet.spectra import likest
 from faezip.faenet.views import SIZE, View
 from faezip.photo.arrays import blur, length, mix, ramp, resized, spread
 
@@ -55,18 +54,17 @@ class Loom:
     def borrowed(self, source: Garment, size: float, watch: Watcher | None) -> Swatch:
         """A print like the `source`'s, for a garment of `size` pixels."""
         label = str(source.as_source.labels["pattern"])
-        if label in ("graphic", "other") or not len(pool := self.decision.pool("pattern", label)):
+        if label in ("graphic", "other") or not len(self.decision.pool("pattern", label)):
             return self._redrawn(source, label, watch)
         if label == "floral":
             _, z_pattern = self.decision.nearest("pattern", self.z[PATTERN], label)
             return _strewn(self._design(label, z_pattern, watch))
-        found = measured(source.workspace.picture, source.seen.mask)
-        row, repeats = likest(found.spectrum, self.repertoire[label], size, label == "dotted")
-        swatch = self._design(label, pool[row % len(pool)], watch)
-        tile = inks.in_ink_of(found, swatch.tile, swatch.ground)
-        if row >= len(pool):
+        match = self.repertoire.match(source.motif.spectrum, label, size)
+        swatch = self._design(label, match.z, watch)
+        tile = inks.in_ink_of(source.motif, swatch.tile, swatch.ground)
+        if match.thinned:
             tile = inks.thinned(tile, swatch.ground)
-        return replace(swatch, tile=tile, repeats=repeats)
+        return replace(swatch, tile=tile, repeats=match.repeats)
 
     def _redrawn(self, source: Garment, label: str, watch: Watcher | None) -> Swatch:
         """A print too singular for z to name: invert the source's own, and sample it under z.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
+from typing import Self
 
 import numpy as np
 import torch
@@ -50,9 +51,10 @@ class Subject:
     def frame(self) -> Frame:
         return self.frames[self.index]
 
-    def prepare(self) -> None:
+    def prepare(self) -> Self:
         """Compute the slow parts now."""
         _ = self.inversion, self.mouth, self.unedited, self.miniature
+        return self
 
     @cached_property
     def miniature(self) -> "Subject":

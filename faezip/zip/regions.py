@@ -64,7 +64,7 @@ REGIONS = {
     "lids and lips": Region(
         (Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)), (_IRISES,), softness=0.005
     ),
-    "lip": Region((_LIP,), keeps_mouth=True, features=(), softness=0.009, hair=(_LIP,)),
+    "lip": Region((_LIP,), keeps_mouth=True, features=(), hair=(_LIP,)),
     "chin": Region((Box(0.55, 0.85, 0.33), Box(0.7, 0.96, 0.24)), keeps_mouth=True),
     "beard": Region((_JAW,), keeps_mouth=True, features=(), softness=0.009, hair=(_JAW,)),
     "jaw": Region((_JAW,), overhangs=True),

@@ -50,12 +50,13 @@ def for_neck(scene: Scene, hole: np.ndarray, parts: np.ndarray) -> np.ndarray:
         return mix(flat, other, piece)
     if scene.pattern != "solid":
         return flat
-    # A zip or a placket runs on up to the new neck, as its own reflection.
+    # A zip or a placket runs on up through the new neck, as its own reflection.
     heights = np.linspace(0, 0.8, 81)
     bottom = heights[body.look_up(heights[:, None] * [0, 1], hole)].max(initial=0)
     reflection = np.array([[1, 0, 0], [0, -1, 2 * bottom]])
     below = _moved(scene, scene.picture, reflection)
-    strip = body.frame(-0.1, -1, 0.2, 2).paste(_STRIP, hole.shape) * (1 - piece)
+    behind = np.maximum.accumulate(reverse[::-1])[::-1]  # the opening, and all above it
+    strip = body.frame(-0.1, -1, 0.2, 2).paste(_STRIP, hole.shape) * (1 - behind)
     strip *= ramp(_moved(scene, scene.depth, reflection), 0.04 * scene.size, 0.08 * scene.size)
     step = spread(below - flat, (strip > 0.02) & (strip < 0.6) & hole, 0.05 * scene.size)
     return flat + per_channel(strip) * (below - flat - step)

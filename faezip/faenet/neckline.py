@@ -30,24 +30,31 @@ class _Fit(NamedTuple):
     rise: float = 0.05  # its height above the shoulders, as drawn
     sink: float = 0.0  # how far it settles onto them
     squat: float = 0.62  # the least stretch, under the photo's edge
+    throat: float = 0.0  # its depth as drawn, if it can be cut deeper
 
 
 _FITS = {
-    "round": _Fit(tall=1.05, sink=0.015),
-    "v": _Fit(tall=1.08),
+    "round": _Fit(tall=1.05, sink=0.015, throat=0.25),
+    "v": _Fit(tall=1.08, throat=0.34),
     "collar": _Fit(0.09, 0.225, 1.08, 0.1),
     "high": _Fit(0.06, 0.205, 1.2, 0.19, 0.01, 0.8),
     "hood": _Fit(0.11, 0.235, 0.95, 0.46, 0.05, 0.76),
 }
+_DEEPEST = 1.45  # times as drawn
 #: The polygon between the pins and above them, in which the outline is always the drawn one.
 _OPENING = np.array([NECK_PINS[0] - [0, 4], *NECK_PINS[:1], [0, 0.2], *NECK_PINS[1:], [0.2, -4]])
 
 
 def new_neckline(
-    scene: Scene, painter: Painter, pad: Sketchpad, z: torch.Tensor, label: str
+    scene: Scene, painter: Painter, pad: Sketchpad, z: torch.Tensor, label: str, source: Body | None
 ) -> Edit:
+    """A round or V neck is cut as deep as the `source`'s, or else as the seed chooses."""
     body, shape, hood = scene.body, scene.mask.shape, label == "hood"
     bulk, fit = _FITS.get(str(scene.neckline), _Fit()).bulk, _FITS.get(label, _Fit())
+    if fit.throat:
+        chosen = 1 + (_DEEPEST - 1) * (painter.seed * 618 % 1000) / 1000
+        deeper = source.points[THROAT, 1] / fit.throat if source else chosen
+        fit = fit._replace(tall=fit.tall * float(np.clip(deeper, 1, _DEEPEST)))
     joins, pins = np.stack([_shoulder(scene, side, bulk, fit.half) for side in (LEFT, RIGHT)], 1)
     pins[:, 1] = (pins[:, 1] + pins[:, 1].mean()) / 2  # a neck tilts less than the shoulders
     frame, zone = views.neck_frame(hood).within(_axes(body, pins, fit)), _zone(body, joins)

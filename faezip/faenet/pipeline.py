@@ -24,6 +24,7 @@ from faezip.faenet.attributes import (
     checked_attribute,
     checked_target,
 )
+from faezip.faenet.body import Body
 from faezip.faenet.decision import DecisionModule
 from faezip.faenet.denoiser import Denoiser
 from faezip.faenet.encoder import AttributeEncoder
@@ -194,7 +195,8 @@ class FaeNetPipeline:
         if "sleeve" in labels:
             scene, maps["sleeve"] = new_sleeves(scene, painter, pad, z, garment.labels["sleeve"])
         if "neckline" in labels:
-            scene, maps["neckline"] = new_neckline(scene, painter, pad, z, labels["neckline"])
+            label, like = labels["neckline"], Body(donor.seen.landmarks) if donor else None
+            scene, maps["neckline"] = new_neckline(scene, painter, pad, z, label, like)
         if "pattern" in labels:
             label, watch = labels["pattern"], pad.dyeing(scene, reprint.tile_frame(scene), True)
             if donor and label != "solid":

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 
@@ -19,6 +19,8 @@ from faezip.zip.edit_generator import (
     seeded_noise,
 )
 from faezip.zip.editor import Editor
+from faezip.zip.face_generator import FaceGenerator
+from faezip.zip.regions import region_mask
 from faezip.zip.tether import Tether, Waypoint
 
 
@@ -28,6 +30,27 @@ class Step(NamedTuple):
     t: float
     noise: torch.Tensor  # (B, C, S, S): the plain ε
     shift: torch.Tensor  # what Δh added to it
+
+
+class Nudge(NamedTuple):
+    """What one editor asks for at one step."""
+
+    delta_h: torch.Tensor
+    weight: torch.Tensor  # (S, S): of the shift that it gives ε
+
+    @classmethod
+    def of(
+        cls,
+        editor: Editor,
+        domain: Domain,
+        features: Features,
+        h_reference: torch.Tensor | None,
+        strength: float = 1.0,
+        given: torch.Tensor | float = 1,
+    ) -> Self:
+        delta_h = domain.reference_weight * editor.head(features, h_reference, given)
+        where = region_mask(editor.region, features.x.shape[-1], features.x.device)
+        return cls(delta_h, strength * editor.gain * where)
 
 
 def timeline(generator: EditGenerator, domain: Domain) -> list[float]:
@@ -63,21 +86,19 @@ def edit(
     ]
     steps: list[Step] = []
 
-    def shift(features: Features, plain: torch.Tensor, t: float) -> torch.Tensor:
-        total = torch.zeros_like(plain)
-        for editor, h_reference in zip(editors, seen, strict=True):
-            if t <= generator.time(editor.onset):
-                delta_h = domain.reference_weight * editor.head(features, h_reference)
-                own = editor.noise_shift(generator, features, plain, delta_h)
-                total += strength * editor.gain * own
-        steps.append(Step(t, plain.cpu(), total.cpu()))
-        return total
+    def nudges(features: Features, t: float) -> list[Nudge]:
+        return [
+            Nudge.of(editor, domain, features, h_reference, strength)
+            for editor, h_reference in zip(editors, seen, strict=True)
+            if t <= generator.time(editor.onset)
+        ]
 
-    def watch_step(change: torch.Tensor) -> None:
+    def watch_step(step: Step, change: torch.Tensor) -> None:
+        steps.append(Step(step.t, step.noise.cpu(), step.shift.cpu()))
         watch(len(steps) - 1, change)
 
     onset, noise = max(editor.onset for editor in editors), seeded_noise(generator, 1, seed)
-    return follow(generator, domain, inversion, tether, shift, onset, noise, watch_step), steps
+    return follow(generator, domain, inversion, tether, nudges, onset, noise, watch_step), steps
 
 
 def follow(
@@ -85,12 +106,12 @@ def follow(
     domain: Domain,
     inversion: ddim.Inversion,
     tether: Tether,
-    shift: Callable[[Features, torch.Tensor, float], torch.Tensor],
+    nudges: Callable[[Features, float], Sequence[Nudge]],
     onset: float,
     noise: torch.Tensor,
-    watch: Callable[[torch.Tensor], object] = lambda change: None,
+    watch: Callable[[Step, torch.Tensor], object] = lambda step, change: None,
 ) -> torch.Tensor:
-    """Sample from the inversion. From `onset` to t_edit, `shift` says what to add to a plain ε."""
+    """Sample from the inversion, under the `nudges` from `onset` to t_edit."""
     x, begun = inversion.noise, False
     for (t, t_next), unedited, own_noise in zip(
         pairwise(timeline(generator, domain)), waypoints(inversion), inversion.noises, strict=True
@@ -99,14 +120,28 @@ def follow(
             x = unedited.end
             continue
         features = generator.down(x, x.new_full((len(x),), t))
-        plain, begun = predict_noise(generator, features) if begun else own_noise, True
-        active = t >= generator.time(domain.t_edit)
-        shifted = plain + shift(features, plain, t) if active else plain
-        estimate = asymmetric(features, plain, shifted)
+        active = nudges(features, t) if t >= generator.time(domain.t_edit) else ()
+        variants = [features.shifted(nudge.delta_h) for nudge in active]
+        if begun:
+            plain, *others = _noises(generator, [features, *variants])
+        else:
+            plain, others, begun = own_noise, list(_noises(generator, variants)), True
+        shifts = (n.weight * (other - plain) for n, other in zip(active, others, strict=True))
+        shift = sum(shifts, torch.zeros_like(plain))
+        estimate = asymmetric(features, plain, plain + shift)
         if active:
-            watch(tether.free * (estimate.clean - unedited.clean))
+            watch(Step(t, plain, shift), tether.free * (estimate.clean - unedited.clean))
         x = tether.step(estimate, unedited, features.t, x.new_full((len(x),), t_next), noise)
     return x
+
+
+def _noises(generator: EditGenerator, variants: Sequence[Features]) -> Sequence[torch.Tensor]:
+    """The ε of features that differ only in h. The small U-Net takes three in the time of two."""
+    if len(variants) < 2 or not isinstance(generator, FaceGenerator):
+        return [predict_noise(generator, features) for features in variants]
+    rows = torch.arange(len(variants[0].x), device=generator.device).repeat(len(variants))
+    batch = variants[0].part(rows)._replace(h=torch.cat([features.h for features in variants]))
+    return predict_noise(generator, batch).chunk(len(variants))
 
 
 def waypoints(inversion: ddim.Inversion) -> list[Waypoint]:

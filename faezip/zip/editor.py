@@ -14,8 +14,7 @@ from faezip.checkpoints import Model
 from faezip.drafts import write_whole
 from faezip.errors import FaezipError
 from faezip.zip.attribute_encoder import Head
-from faezip.zip.edit_generator import EditGenerator, Features, predict_noise
-from faezip.zip.regions import REGIONS, region_mask
+from faezip.zip.regions import REGIONS
 
 FORMAT = 1
 RENEWAL = 0.7
@@ -61,17 +60,6 @@ class Editor(Model):
         self.grain = float(grain)  # the size of the new noise that replaces the inversion's
         self.renewal = float(renewal)  # it does so in the step that passes this t
         self.head = Head(channels, size)
-
-    def noise_shift(
-        self,
-        generator: EditGenerator,
-        features: Features,
-        plain: torch.Tensor,
-        delta_h: torch.Tensor,
-    ) -> torch.Tensor:
-        """How far `delta_h` moves ε from the `plain` one, within this editor's region."""
-        shifted = predict_noise(generator, features.shifted(delta_h))
-        return (shifted - plain) * region_mask(self.region, plain.shape[-1], plain.device)
 
     def save(self, path: str | Path) -> None:
         weights = {

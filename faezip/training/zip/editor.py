@@ -16,6 +16,7 @@ from faezip.zip.domains import Domain
 from faezip.zip.edit_generator import EditGenerator, asymmetric, predict_noise
 from faezip.zip.editor import Editor
 from faezip.zip.mouth import find_mouths
+from faezip.zip.regions import region_mask
 from faezip.zip.tether import Tether, Waypoint
 from faezip.zip.text_encoder import TextImageModel, directional_loss
 from faezip.zip.vocabulary import phrase
@@ -118,7 +119,8 @@ def train_editor(
             plain = predict_noise(generator, features)
             before = lesson.text_encoder.embed_images(batch["plain"])
         delta_h = domain.reference_weight * editor.head(features, reference, given)
-        shift = editor.noise_shift(generator, features, plain, delta_h)
+        shift = predict_noise(generator, features.shifted(delta_h)) - plain
+        shift = shift * region_mask(editor.region, plain.shape[-1], plain.device)
         edits.advance(asymmetric(features, plain, plain + shift))
         shift = shift * batch["free"]  # the rest is undone
         estimate = asymmetric(features, plain, plain + shift)

@@ -99,15 +99,13 @@ class Polish:
         editor, generator = self.editor, self.rehearsal.generator
         reference = read_reference(generator, self.shown.latents, editor.region)
 
-        def shift(features: Features, plain: torch.Tensor, t: float) -> torch.Tensor:
-            delta_h = DOMAIN.reference_weight * editor.head(
-                features, reference, given.view(-1, 1, 1, 1)
-            )
-            return editor.gain * editor.noise_shift(generator, features, plain, delta_h)
+        def nudges(features: Features, t: float) -> list[editing.Nudge]:
+            shown = given.view(-1, 1, 1, 1)
+            return [editing.Nudge.of(editor, DOMAIN, features, reference, given=shown)]
 
         start = self.sources.inversion, Tether.of([editor], self.sources.mouths)
         noise = torch.randn_like(self.sources.latents)
-        return editing.follow(generator, DOMAIN, *start, shift, editor.onset, noise)
+        return editing.follow(generator, DOMAIN, *start, nudges, editor.onset, noise)
 
     def _errors(self, seen: Look) -> torch.Tensor:
         """Rejecting unedited faces too keeps an editor from passing by doing little."""

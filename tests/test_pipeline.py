@@ -298,7 +298,20 @@ def test_transferred_dots_are_as_sparse_as_their_source_s(fae, shirt):
         return (reds > (np.median(reds) + reds.max()) / 2).mean()
 
     assert inked_share(0.06) == pytest.approx(0.023, abs=0.015)
-    assert inked_share(0.19) == pytest.approx(0.227, abs=0.07)
+    assert inked_share(0.19) == pytest.approx(0.227, abs=0.085)  # or the next design down
+
+
+def test_transferred_flowers_are_of_their_source_s_colour(fae, shirt):
+    grey = fae.analyze(dyed(shirt, (60, 60, 60)))
+    flowers = to_array(fae.edit(grey, pattern="floral").image)
+    petals = ramp(luma(flowers), 0.4, 0.6) * grey.scene.mask
+
+    def redness(petal):
+        source = fae.analyze(to_image(mix(flowers, np.float32(petal), petals)))
+        result = to_array(fae.transfer(grey, source, "pattern").image)
+        return result[grey.scene.mask].mean(0) @ [1, 0, -1]
+
+    assert redness([0.3, 0.45, 0.85]) < 0 < redness([0.9, 0.4, 0.5])
 
 
 def test_a_logo_too_small_to_be_read_as_a_print_goes_when_solid_is_asked_for(fae, shirt):

@@ -6,15 +6,16 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from faezip.faenet import views
+from faezip.faenet import fabric, views
 from faezip.faenet.arm import Arm
 from faezip.faenet.body import RIGHT, filled
 from faezip.faenet.cloth import dye
 from faezip.faenet.denoiser import Denoiser
+from faezip.faenet.finder import THROAT
 from faezip.faenet.necks import drawn_neck
 from faezip.faenet.painter import Drawing
 from faezip.faenet.views import SIZE
-from faezip.photo.arrays import luma, to_array, to_image
+from faezip.photo.arrays import luma, mix, to_array, to_image
 from faezip.photo.frame import Frame
 from faezip.training import tracing
 
@@ -60,6 +61,30 @@ def test_the_shape_stays_when_the_denoiser_draws_the_garment_s_own(fae, shirt, t
     unedited.config = fae.denoiser.config
     result = replace(fae, denoiser=unedited).edit(shirt, **targets)
     assert fae.describe(result.image) == shirt.labels
+
+
+def test_a_transferred_v_is_as_deep_as_its_source_s(fae, shirt):
+    source = fae.analyze(fae.edit(shirt, neckline="v").image)
+
+    def lowest_change(depth):
+        landmarks = source.seen.landmarks.copy()
+        landmarks[THROAT] = source.scene.body.axes.to_picture(np.array([0, depth]))
+        donor = replace(source, seen=replace(source.seen, landmarks=landmarks))
+        change = to_array(fae.transfer(shirt, donor, "neckline").image) - to_array(shirt.image)
+        return np.flatnonzero((np.abs(change) > 0.06).any((1, 2)))[-1] / shirt.scene.body.width
+
+    assert lowest_change(0.48) - lowest_change(0.34) == pytest.approx(0.13, abs=0.04)
+
+
+def test_a_zip_runs_through_a_new_neck_and_stops_at_its_opening(shirt):
+    scene = shirt.scene
+    x, y = np.moveaxis(scene.body.axes.places(scene.mask.shape), -1, 0)
+    zipped = replace(scene, picture=mix(scene.picture, 1, scene.mask & (np.abs(x) < 0.015)))
+    hole = (np.abs(x) < 0.25) & (y < 0.3) & (y > -0.2)
+    parts = np.float32(hole & (y < 0.2)) + (hole & (np.abs(y + 0.05) < 0.05))
+    tones = luma(fabric.for_neck(zipped, hole, parts))
+    front, back = (tones[(np.abs(x) < 0.005) & (np.abs(y - at) < 0.02)] for at in (0.1, -0.15))
+    assert front.min() > 0.9 and back.max() < 0.6
 
 
 def test_a_side_seam_runs_past_a_dent(shirt):

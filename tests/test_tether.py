@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from faezip import FaezipError
 from faezip.checkpoints import BUNDLED
-from faezip.diffusion.schedule import Estimate
+from faezip.diffusion.schedule import Estimate, levels
 from faezip.photo.arrays import blur, to_array
 from faezip.zip import blend
 from faezip.zip.editor import Editor
@@ -54,6 +54,31 @@ def test_noise_is_renewed_at_one_step_where_something_new_is_drawn(t, moved, gra
     assert torch.equal(first, second) != renewed
 
 
+def test_each_editor_renews_its_own_region_at_its_own_time_and_size():
+    editors = [
+        Editor("shades", "0" * 64, "eyes", 8, 1, grain=0.5, renewal=0.88),
+        Editor("grin", "0" * 64, "mouth", 8, 1, grain=1),
+    ]
+    clean, old, correction, end = samples(4)
+
+    def added(t):
+        """At an eye and at the mouth, by new noise of 1 where the old was 0."""
+        tether = replace(Tether.of(editors, torch.zeros(1, 1, SIZE, SIZE)), keeps_tone=False)
+        start = Estimate(clean + 1, 0 * old), Waypoint(clean, correction, end)
+        times = torch.tensor([[t], [t - 0.1]])
+        x = [replace(tether).step(*start, *times, torch.full_like(old, n)) for n in (0, 1)]
+        return ((x[1] - x[0])[0, 0, [9, 20], [9, 14]] / levels(t - 0.1)[1]).tolist()
+
+    assert added(0.91) == pytest.approx([0.5, 0], abs=1e-4)
+    assert added(0.75) == pytest.approx([0, 1], abs=1e-4)
+
+
+def test_where_regions_overlap_the_stronger_noise_wins_in_either_order():
+    faint, strong = (Editor("hat", "0" * 64, "jaw", 8, 1, grain=g) for g in (0.5, 1.25))
+    for editors in ([faint, strong], [strong, faint]):
+        assert Tether.of(editors, torch.zeros(1, 1, SIZE, SIZE)).grain[0, 0, 20, 14] == 1.25
+
+
 def test_a_beard_spares_the_mouth_and_a_smile_does_not():
     assert not tether("chin", mouth=1.0).free.any()
     assert torch.equal(tether("mouth", mouth=1.0).free, tether("mouth").free)
@@ -90,7 +115,7 @@ def test_an_editor_saved_without_a_grain_still_edits_and_a_wild_grain_is_refused
     saved, path = BUNDLED / "zip" / "editors" / "sunglasses.safetensors", tmp_path / "editor"
     with safetensors.safe_open(saved, "pt") as file:
         settings = json.loads(file.metadata()["faezip-editor"])
-    del settings["grain"]
+    del settings["grain"], settings["renewal"]
 
     def loaded(**more):
         metadata = {"faezip-editor": json.dumps(settings | more)}
@@ -100,5 +125,6 @@ def test_an_editor_saved_without_a_grain_still_edits_and_a_wild_grain_is_refused
     image = zp.edit(subject, "sunglasses", editors=[loaded()]).image
     before, after = (zp.analyze(x).close_up[60:84, 60:164].mean() for x in (subject, image))
     assert after < 0.7 * before
-    with pytest.raises(FaezipError, match="not a whole editor"):
-        loaded(grain=float("nan"))
+    for wild in ({"grain": float("nan")}, {"renewal": 1.5}):
+        with pytest.raises(FaezipError, match="not a whole editor"):
+            loaded(**wild)

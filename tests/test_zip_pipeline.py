@@ -122,6 +122,13 @@ def test_the_fast_number_format_matches_the_saved_weights(zp, subject):
         assert (fast - plain).norm() < 0.02 * plain.norm()
 
 
+def test_batched_passes_give_the_edit_of_separate_ones(zp, subject, monkeypatch):
+    batched = sampled(zp, subject, "old", "smile")[0]
+    monkeypatch.setattr(editing, "FaceGenerator", type(None))
+    separate = sampled(zp, subject, "old", "smile")[0]
+    assert (batched - separate).norm() < 0.1 * (separate - subject.sample).norm()
+
+
 def test_each_editor_begins_at_its_own_onset(zp, subject):
     def first_step(*names):
         return sampled(zp, subject, *names)[1][0]

@@ -49,7 +49,7 @@ def drape(scene: Scene, shading: np.ndarray, lines: np.ndarray) -> Drape:
     elif has_lapels(scene):  # the lining shows between them
         printed = ramp(_opening(scene, evidence), 2, 0.5)
         seams -= 0.3 * scene.printed_all_over * (1 - printed)
-    elif scene.shoes:
+    if scene.shoes:
         printed, seams = _uppers(scene, shading), 2.5 * seams
 
     pixels = pixel_centres(shape) + _swallowed(scene, shading, lines)

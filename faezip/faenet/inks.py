@@ -3,10 +3,11 @@
 import numpy as np
 
 from faezip.faenet.motif import Motif
-from faezip.photo.arrays import blur, length, luma, mix, ramp, signed_distance
+from faezip.photo.arrays import blur, length, luma, mix, ramp, signed_distance, to_lab
 
 _LEAST_CONTRAST = 0.3  # between an ink and its ground
 _FAINTEST = 0.4  # the same for a transferred ink, as a distance in RGB
+_AXES = np.array([0.3, 1, 1], np.float32)  # hue tells inks apart better than lightness does
 
 
 def in_ink_of(example: Motif, tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
@@ -29,6 +30,18 @@ def thinned(tile: np.ndarray, ground: np.ndarray) -> np.ndarray:
     return mix(ground, tile, ramp(depth - depth.max() / 2, -1, 0.5))
 
 
+def palette(pixels: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """(60, 3) in Lab: the fifth of (N, 3) pixels that is least like their `ground`."""
+    lab = to_lab(pixels[np.random.default_rng(0).integers(len(pixels), size=300)]) * _AXES
+    return lab[np.argsort(length(lab - to_lab(ground) * _AXES))[-60:]]
+
+
+def unlikeness(first: np.ndarray, second: np.ndarray) -> float:
+    """Of two palettes: how far a colour in one lies from the nearest in the other."""
+    gaps = length(first[:, None] - second)
+    return float(gaps.min(0).mean() + gaps.min(1).mean())
+
+
 def _inked(tile: np.ndarray, ground: np.ndarray, ink: np.ndarray) -> np.ndarray:
     away = length(tile - ground)
     cover = (away / max(np.quantile(away, 0.98), _LEAST_CONTRAST)).clip(0, 1)
@@ -48,7 +61,7 @@ def _showing(ink: np.ndarray, old: np.ndarray, ground: np.ndarray) -> np.ndarray
 
 
 def _as_bold(ink: np.ndarray, old: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """An ink that shows on `ground`, but not much more than `ink` did on its `old` one."""
+    """An ink that shows on `ground`, at most about twice as boldly as on its `old` one."""
     away = _showing(ink, old, ground) - ground
-    wanted = max(1.5 * float(length(ink - old)), _FAINTEST)
+    wanted = max(2.2 * float(length(ink - old)), _FAINTEST)
     return ground + away * min(wanted / (float(length(away)) + 1e-6), 1)

@@ -57,8 +57,7 @@ class Loom:
         if label in ("graphic", "other") or not len(self.decision.pool("pattern", label)):
             return self._redrawn(source, label, watch)
         if label == "floral":
-            _, z_pattern = self.decision.nearest("pattern", self.z[PATTERN], label)
-            return _strewn(self._design(label, z_pattern, watch))
+            return _strewn(self._design(label, self.repertoire.bouquet(source), watch))
         match = self.repertoire.match(source.motif.spectrum, label, size)
         swatch = self._design(label, match.z, watch)
         tile = inks.in_ink_of(source.motif, swatch.tile, swatch.ground)

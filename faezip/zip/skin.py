@@ -9,7 +9,6 @@ from faezip.zip.regions import skin_masks
 
 _FLARE = 0.04  # keeps ratios of dark pixels steady
 _HAIR = 1 / 450  # the width of a tuft, in frame sides
-_DULLED = 0.15  # how much greyer than its skin thick hair is
 _TURNS = (25, 140, 260)  # degrees
 
 
@@ -39,11 +38,12 @@ def overlaid(
 
 
 def of_one_colour(close_up: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """A `change` that draws hair, with the skin's hue under it dulled evenly and not shifted."""
+    """A `change` that draws hair, in the skin's own hue and as rich as it was on average."""
     before, after = luma(close_up), luma(close_up + change)
     tint = (close_up - per_channel(before)) * per_channel((after + _FLARE) / (before + _FLARE))
-    thick = darkened(close_up, change)
-    return per_channel(after) + tint * per_channel(1 - _DULLED * thick) - close_up
+    thick, drawn = darkened(close_up, change), close_up + change - per_channel(after)
+    richer = (thick * dot(drawn, tint)).sum() / ((thick * dot(tint, tint)).sum() + 1e-6)
+    return per_channel(after) + mix(tint, np.clip(richer, 0.9, 2) * tint, thick) - close_up
 
 
 def darkened(close_up: np.ndarray, change: np.ndarray) -> np.ndarray:

@@ -41,11 +41,12 @@ class Tether:
 
     @classmethod
     def of(cls, editors: Sequence[Editor], mouths: torch.Tensor) -> Self:
+        """Where regions overlap, the stronger noise wins, since teeth and wrinkles need it."""
         free = renewed = grain = renewal = torch.zeros_like(mouths)
-        for editor in editors:
+        for editor in sorted(editors, key=lambda editor: (editor.grain, editor.renewal)):
             area = free_mask(editor.region, mouths.shape[-1], mouths.device)
             area = area * (1 - REGIONS[editor.region].keeps_mouth * mouths)
-            free, leads = free.maximum(area), (area > renewed) & (editor.grain > 0)
+            free, leads = free.maximum(area), editor.grain * area > grain * renewed
             renewed = area.where(leads, renewed)
             grain = grain.masked_fill(leads, editor.grain)
             renewal = renewal.masked_fill(leads, editor.renewal)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from faezip.photo.arrays import blur, luma, to_array
 from faezip.zip import blend, skin
 from faezip.zip.regions import REGIONS
+from faezip.zip.vocabulary import ATTRIBUTES
 
 CHIN, COLLAR = np.s_[185:200, 95:130], np.s_[203:215, 52:66]
 TAN = np.float32([0.75, 0.55, 0.45])
@@ -99,3 +100,12 @@ def test_whatever_the_regions_no_drawing_changes_nothing(subject, regions):
 def test_a_blank_picture_has_no_bristles(subject, tone):
     picture = np.full_like(subject.workspace.picture, tone)
     assert np.abs(skin.bristles(picture, subject.place)).max() < 0.2
+
+
+@pytest.mark.parametrize("name", ["no makeup", "no glasses", "clean-shaven"])
+def test_what_is_taken_off_may_leave_the_face_paler(subject, name):
+    before, region = 0.5 * subject.unedited, ATTRIBUTES[name].region
+    lower = np.arange(224)[:, None, None] > 140
+    after = before + 0.3 * (lower | (np.abs(np.arange(224) - 70)[:, None, None] < 15))
+    change = put_back(subject, before, after, region) - put_back(subject, before, before, region)
+    assert np.quantile(change, 0.97) > 0.2

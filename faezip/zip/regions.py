@@ -52,6 +52,7 @@ _CHEEKS, _FOREHEAD = Box(0.47, 0.56, 0.07, 0.21, 0.04), Box(0.02, 0.15, 0.16, so
 _BAND, _MOUTH, _FACE = Box(0.16, 0.51, 0.43), Box(0.52, 0.95, 0.30), Box(0.0, 0.97, 0.40)
 _JAW, _TEMPLES = Box(0.50, 1.06, 0.40), Box(0.2, 0.42, 0.55)
 _LIP, _CHIN = Box(0.54, 0.77, 0.24), Box(0.62, 1.06, 0.40)
+_LIDS_AND_LIPS = Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)
 _FEATURES = Box(0.16, 0.45, 0.33), Box(0.4, 1.0, 0.24)
 _MARGIN = 0.04  # around a region, in which the generator may join the edit to the photo
 
@@ -61,9 +62,8 @@ REGIONS = {
     "eyes": Region((_BAND, _TEMPLES), (_NOSE,), keeps_tone=False),
     "frames": Region((_BAND, _TEMPLES), (EYES, _BROWS, _NOSE), softness=0.001),
     "mouth": Region((_MOUTH,)),
-    "lids and lips": Region(
-        (Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)), (_IRISES,), softness=0.005
-    ),
+    "lids and lips": Region(_LIDS_AND_LIPS, (_IRISES,)),
+    "paint": Region(_LIDS_AND_LIPS, (_IRISES,), softness=0.005),
     "lip": Region((_LIP,), keeps_mouth=True, features=(), hair=(_LIP,)),
     "chin": Region((Box(0.55, 0.85, 0.33), Box(0.7, 0.96, 0.24)), keeps_mouth=True),
     "beard": Region((_JAW,), keeps_mouth=True, features=(), softness=0.009, hair=(_JAW,)),

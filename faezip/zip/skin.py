@@ -15,7 +15,8 @@ _TURNS = (25, 140, 260)  # degrees
 def find_skin(close_up: np.ndarray) -> np.ndarray:
     """(size, size) in [0, 1]: how like the cheeks each place is, in their light or near it."""
     tones = _tones(close_up + _FLARE, 1 / 150)
-    cheeks = skin_masks(len(close_up))[1:].sum(0).numpy() > 0.5
+    cheeks = skin_masks(len(close_up))[1:].sum(0).numpy()
+    cheeks = cheeks >= 0.5 * cheeks.max()
     tones -= np.median(tones[cheeks], 0)
     paler = luma(tones)
     shaded, lit = np.quantile(paler[cheeks], [0.1, 0.9]).tolist()

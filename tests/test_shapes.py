@@ -76,15 +76,17 @@ def test_a_transferred_v_is_as_deep_as_its_source_s(fae, shirt):
     assert lowest_change(0.48) - lowest_change(0.34) == pytest.approx(0.13, abs=0.04)
 
 
-def test_a_zip_runs_through_a_new_neck_and_stops_at_its_opening(shirt):
+def test_a_zip_runs_through_a_new_neck_to_its_opening_and_a_logo_does_not(shirt):
     scene = shirt.scene
     x, y = np.moveaxis(scene.body.axes.places(scene.mask.shape), -1, 0)
-    zipped = replace(scene, picture=mix(scene.picture, 1, scene.mask & (np.abs(x) < 0.015)))
+    logo = (np.abs(x - 0.05) < 0.02) & (np.abs(y - 0.5) < 0.06)
+    zipped = replace(scene, picture=mix(scene.picture, 1, scene.mask & (np.abs(x) < 0.015) | logo))
     hole = (np.abs(x) < 0.25) & (y < 0.3) & (y > -0.2)
     parts = np.float32(hole & (y < 0.2)) + (hole & (np.abs(y + 0.05) < 0.05))
     tones = luma(fabric.for_neck(zipped, hole, parts))
     front, back = (tones[(np.abs(x) < 0.005) & (np.abs(y - at) < 0.02)] for at in (0.1, -0.15))
     assert front.min() > 0.9 and back.max() < 0.6
+    assert tones[(parts == 1) & (x > 0.03)].max() < 0.6
 
 
 def test_a_side_seam_runs_past_a_dent(shirt):

@@ -5,7 +5,17 @@ import numpy as np
 
 from faezip.faenet.body import filled
 from faezip.faenet.scene import Scene
-from faezip.photo.arrays import blur, length, luma, mix, per_channel, ramp, rough_distance, spread
+from faezip.photo.arrays import (
+    blur,
+    length,
+    luma,
+    mix,
+    per_channel,
+    ramp,
+    resized,
+    rough_distance,
+    spread,
+)
 from faezip.photo.quilt import quilt
 
 
@@ -50,16 +60,27 @@ def for_neck(scene: Scene, hole: np.ndarray, parts: np.ndarray) -> np.ndarray:
         return mix(flat, other, piece)
     if scene.pattern != "solid":
         return flat
-    # A zip or a placket runs on up through the new neck, as its own reflection.
+    # A zip or a placket runs on up to the new neck, as its own reflection.
     heights = np.linspace(0, 0.8, 81)
     bottom = heights[body.look_up(heights[:, None] * [0, 1], hole)].max(initial=0)
     reflection = np.array([[1, 0, 0], [0, -1, 2 * bottom]])
     below = _moved(scene, scene.picture, reflection)
-    behind = np.maximum.accumulate(reverse[::-1])[::-1]  # the opening, and all above it
-    strip = body.frame(-0.1, -1, 0.2, 2).paste(_STRIP, hole.shape) * (1 - behind)
+    strip = body.frame(-0.1, -1, 0.2, 2).paste(_STRIP, hole.shape) * (1 - piece)
     strip *= ramp(_moved(scene, scene.depth, reflection), 0.04 * scene.size, 0.08 * scene.size)
     step = spread(below - flat, (strip > 0.02) & (strip < 0.6) & hole, 0.05 * scene.size)
-    return flat + per_channel(strip) * (below - flat - step)
+    behind = np.maximum.accumulate(reverse[::-1])[::-1]  # the opening, and all above it
+    line = per_channel(piece * (1 - behind)) * _front_line(scene, bottom)
+    return flat + per_channel(strip) * (below - flat - step) + line
+
+
+def _front_line(scene: Scene, top: float) -> np.ndarray:
+    """(H, W, 3): what runs all the way down the chest from `top`. A logo or a button does not."""
+    body, side = scene.body, 2 * len(_STRIP)
+    across = np.median(body.frame(-0.1, top, 0.2, 0.6).cut(scene.picture, side), 0)
+    line = np.tile(across - np.median(across, 0), (side, 1, 1))
+    return body.frame(-0.1, -1, 0.2, 2).paste(
+        mix(0, line, resized(_STRIP, line.shape)), scene.mask.shape
+    )
 
 
 _ACROSS = np.array([[-0.85, 0, 0], [0, 0.9, 0.045]])  # to the other side of the neck, and lower

@@ -1,4 +1,4 @@
-"""What is laid over a face: hair, make-up and frames."""
+"""What is laid over a face: hair and make-up."""
 
 import numpy as np
 import pytest
@@ -58,15 +58,8 @@ def test_hair_bristles_only_where_the_generator_darkened_the_skin(subject):
 def test_a_shade_keeps_the_edges_that_the_drawing_lost():
     picture = np.tile(TAN, (224, 224, 1))
     picture[:, 100:102] *= 0.5
-    shaded = picture + skin.overlaid(picture, 0.5 * TAN - picture, skin.find_skin(picture), 0.009)
+    shaded = picture + skin.overlaid(picture, 0.5 * TAN - picture, 0.009)
     assert shaded[100, 100, 0] < 0.7 * shaded[100, 110, 0] < 0.7 * 0.55 * TAN[0]
-
-
-def test_a_pale_rim_shows_and_a_pale_smear_does_not():
-    picture, change = np.tile(TAN, (224, 224, 1)), np.zeros((224, 224, 3), np.float32)
-    change[60:63], change[120:160] = 0.2, 0.2
-    kept = skin.overlaid(picture, change, skin.find_skin(picture), 0.001)
-    assert kept[61].min() > 0.15 and luma(kept[140]).max() < 0.03
 
 
 def test_a_dark_lens_loses_a_faint_tint_and_keeps_a_chosen_colour():

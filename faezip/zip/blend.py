@@ -88,7 +88,7 @@ def _wanted(
         allowed = ramp(blur(free_mask(name, size).numpy(), size / 50), 0.02, 0.4)
         if region.features is not None:
             allowed *= np.maximum(skin, union(region.features, size))
-        own = overlaid(unedited, change, skin, region.softness) if region.softness else change
+        own = overlaid(unedited, change, region.softness) if region.softness else change
         if region.softness and region.hair:
             own = of_one_colour(unedited, own)
         wanted = mix(wanted, own, allowed)

@@ -60,11 +60,11 @@ WHOLE = "whole"
 #: Editors' files hold these names, so none can be dropped.
 REGIONS = {
     "eyes": Region((_BAND, _TEMPLES), (_NOSE,), keeps_tone=False),
-    "frames": Region((_BAND, _TEMPLES), (EYES, _BROWS, _NOSE), softness=0.001),
+    "frames": Region((_BAND, _TEMPLES), (EYES, _BROWS, _NOSE)),
     "mouth": Region((_MOUTH,)),
     "lids and lips": Region(_LIDS_AND_LIPS, (_IRISES,)),
     "paint": Region(_LIDS_AND_LIPS, (_IRISES,), softness=0.005),
-    "lip": Region((_LIP,), keeps_mouth=True, features=(), hair=(_LIP,)),
+    "lip": Region((_LIP,), keeps_mouth=True, features=(), softness=0.009, hair=(_LIP,)),
     "chin": Region((Box(0.55, 0.85, 0.33), Box(0.7, 0.96, 0.24)), keeps_mouth=True),
     "beard": Region((_JAW,), keeps_mouth=True, features=(), softness=0.009, hair=(_JAW,)),
     "jaw": Region((_JAW,), overhangs=True),

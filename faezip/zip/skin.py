@@ -24,17 +24,13 @@ def find_skin(close_up: np.ndarray) -> np.ndarray:
     return blur(alike * ramp(paler - lit, 0.45, 0.15) * ramp(paler - shaded, -1.1, -0.6), 1)
 
 
-def overlaid(
-    close_up: np.ndarray, change: np.ndarray, skin: np.ndarray, softness: float
-) -> np.ndarray:
+def overlaid(close_up: np.ndarray, change: np.ndarray, softness: float) -> np.ndarray:
     """A (size, size, 3) `change` as a shade, under which all that is finer than `softness` stays.
 
-    So a jaw, a lash and a tooth keep their edges. Only a thin line on the `skin` may get paler.
+    So a jaw, a lash and a tooth keep their edges, and nothing gets much paler.
     """
     shade = _tones(close_up + change, softness) - _tones(close_up, softness)
-    paler = (luma(shade) - 0.03).clip(0)
-    lines = cv2.morphologyEx(paler, cv2.MORPH_TOPHAT, np.ones((len(paler) // 32,) * 2))
-    shade -= per_channel(paler - lines * cv2.erode(skin, np.ones((5, 5))))
+    shade -= per_channel((luma(shade) - 0.03).clip(0))
     return (close_up + _FLARE) * np.expm1(shade)
 
 

@@ -53,10 +53,7 @@ PUSHES = {
     "smile": Push(
         1.2, 0.6, 0.5, onset=0.85, boost=0.97, grain=1.15, also=_SHARP, unlike={"mouth": "open"}
     ),
-    "glasses": Push(
-        1.0, away=0.3, shown=1.1, outline=0.9, level=0.4, onset=0.85, boost=1.3, grain=0.8,
-        renewal=0.88,
-    ),
+    "glasses": Push(1.0, away=0.3, shown=1.1, outline=0.9, level=0.4, onset=0.85),
     "old": Push(2.4, 0.6, hold=0.3, boost=1.2, also=_SHARP),
     "makeup": Push(
         2.3, 0.6, hold=0.15, onset=0.65, boost=1.25, grain=0, insist=2,
@@ -74,17 +71,18 @@ PUSHES = {
         1.0, away=0.5, shown=1.0, outline=0.6, onset=0.85, boost=0.85, grain=0.85, renewal=0.88,
         also=_SHARP,
     ),
-    "man": Push(1.5, 0.7, hold=0.3, insist=2, also={"beard": "stubble", "makeup": "none"}),
+    "man": Push(
+        1.5, 0.7, hold=0.3, boost=1.25, grain=0.9, insist=2,
+        also={"beard": "stubble", "makeup": "none"},
+    ),
     "neutral expression": Push(1.0, 0.6, onset=0.85, grain=0),
     "no glasses": Push(1.4, 0.7, onset=0.85),
-    "moustache": Push(
-        2.2, 0.5, 0.7, shown=0.15, hold=0.2, boost=1.65, grain=0.9, renewal=0.8, assumed=_MALE
-    ),
+    "moustache": Push(2.2, 0.5, 0.7, shown=0.15, hold=0.2, boost=1.65, grain=0.8, assumed=_MALE),
     "clean-shaven": Push(
         2.7, 0.7, hold=0.35, onset=0.85, boost=1.5, renewal=0.88, insist=2,
         unlike={"beard": "stubble"},
     ),
-    "young": Push(2.8, 0.6, hold=0.45, boost=1.75, grain=1.15, insist=2),
+    "young": Push(2.8, 0.6, hold=0.45, boost=1.75, grain=1.15, renewal=0.88, insist=2),
 }  # fmt: skip
 
 

@@ -1,4 +1,4 @@
-"""What is laid over a face: hair and make-up."""
+"""Finding a face's skin, and laying hair over it."""
 
 import numpy as np
 import pytest
@@ -58,7 +58,7 @@ def test_hair_bristles_only_where_the_generator_darkened_the_skin(subject):
 def test_a_shade_keeps_the_edges_that_the_drawing_lost():
     picture = np.tile(TAN, (224, 224, 1))
     picture[:, 100:102] *= 0.5
-    shaded = picture + skin.overlaid(picture, 0.5 * TAN - picture, 0.009)
+    shaded = picture + skin.overlaid(picture, 0.5 * TAN - picture)
     assert shaded[100, 100, 0] < 0.7 * shaded[100, 110, 0] < 0.7 * 0.55 * TAN[0]
 
 

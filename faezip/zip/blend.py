@@ -9,7 +9,7 @@ from PIL import Image
 from faezip.photo.arrays import blur, luma, mix, per_channel, ramp, spread
 from faezip.photo.frame import Frame
 from faezip.zip.regions import REGIONS, SKIN, WHOLE, free_mask, union
-from faezip.zip.skin import bristles, darkened, find_skin, of_one_colour, overlaid, untinted
+from faezip.zip.skin import bristles, darkened, find_skin, overlaid, untinted
 from faezip.zip.subject import OVERHANG, Subject
 
 _FLAT = 2e-5  # a variance of the fine tones, below which there is no structure to compare
@@ -83,15 +83,12 @@ def _wanted(
     if WHOLE not in regions:
         change = untinted(unedited, _trimmed(change))
     change = mix(0, change, ramp(blur(_amount(change), size / 50), 0.005, 0.015))
-    for name in sorted(set(regions), key=lambda name: (-REGIONS[name].softness, name)):
+    for name in sorted(set(regions), key=lambda name: (not REGIONS[name].overlays, name)):
         region = REGIONS[name]
         allowed = ramp(blur(free_mask(name, size).numpy(), size / 50), 0.02, 0.4)
         if region.features is not None:
             allowed *= np.maximum(skin, union(region.features, size))
-        own = overlaid(unedited, change, region.softness) if region.softness else change
-        if region.softness and region.hair:
-            own = of_one_colour(unedited, own)
-        wanted = mix(wanted, own, allowed)
+        wanted = mix(wanted, overlaid(unedited, change) if region.overlays else change, allowed)
     return wanted
 
 

@@ -39,7 +39,7 @@ class Region(NamedTuple):
     overhangs: bool = False  # the close-up's edge, as a beard that is shaved off may
     keeps_mouth: bool = False  # wherever `find_mouths` sees it
     features: tuple[Box, ...] | None = None  # if given, only skin may change beyond them
-    softness: float = 0.0  # if given, the edit is a shade over whatever is finer, in frame sides
+    overlays: bool = False  # the edit is only hair, which lies over the face's own shapes
     hair: tuple[Box, ...] = ()  # where darkened skin is hair
 
 
@@ -52,7 +52,6 @@ _CHEEKS, _FOREHEAD = Box(0.47, 0.56, 0.07, 0.21, 0.04), Box(0.02, 0.15, 0.16, so
 _BAND, _MOUTH, _FACE = Box(0.16, 0.51, 0.43), Box(0.52, 0.95, 0.30), Box(0.0, 0.97, 0.40)
 _JAW, _TEMPLES = Box(0.50, 1.06, 0.40), Box(0.2, 0.42, 0.55)
 _LIP, _CHIN = Box(0.54, 0.77, 0.24), Box(0.62, 1.06, 0.40)
-_LIDS_AND_LIPS = Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)
 _FEATURES = Box(0.16, 0.45, 0.33), Box(0.4, 1.0, 0.24)
 _MARGIN = 0.04  # around a region, in which the generator may join the edit to the photo
 
@@ -62,23 +61,18 @@ REGIONS = {
     "eyes": Region((_BAND, _TEMPLES), (_NOSE,), keeps_tone=False),
     "frames": Region((_BAND, _TEMPLES), (EYES, _BROWS, _NOSE)),
     "mouth": Region((_MOUTH,)),
-    "lids and lips": Region(_LIDS_AND_LIPS, (_IRISES,)),
-    "paint": Region(_LIDS_AND_LIPS, (_IRISES,), softness=0.005),
-    "lip": Region((_LIP,), keeps_mouth=True, features=(), softness=0.009, hair=(_LIP,)),
+    "lids and lips": Region((Box(0.24, 0.38, 0.1, 0.18), Box(0.63, 0.85, 0.19)), (_IRISES,)),
+    "lip": Region((_LIP,), keeps_mouth=True, features=(), overlays=True, hair=(_LIP,)),
     "chin": Region((Box(0.55, 0.85, 0.33), Box(0.7, 0.96, 0.24)), keeps_mouth=True),
-    "beard": Region((_JAW,), keeps_mouth=True, features=(), softness=0.009, hair=(_JAW,)),
+    "beard": Region((_JAW,), keeps_mouth=True, features=(), overlays=True, hair=(_JAW,)),
     "jaw": Region((_JAW,), overhangs=True),
-    "inner face": Region(
-        (Box(0.0, 0.7, 0.37), Box(0.4, 0.97, 0.27)), (EYES,), keeps_mouth=True, features=_FEATURES
-    ),
-    "face": Region((_FACE, _JAW), (EYES,), keeps_mouth=True, features=_FEATURES),
+    "inner face": Region((Box(0.0, 0.7, 0.37), Box(0.4, 0.97, 0.27)), (EYES,), keeps_mouth=True),
+    "face": Region((_FACE, _JAW), (EYES,), keeps_mouth=True),
     "face and stubble": Region(
         (_FACE, _JAW), (EYES,), keeps_mouth=True, features=_FEATURES,
         hair=(_CHIN, Box(0.17, 0.26, 0.13, 0.18, 0.02)),
     ),
-    "face and lids": Region(
-        (_FACE, _JAW), (_IRISES,), overhangs=True, keeps_mouth=True, features=(*_FEATURES, _JAW)
-    ),
+    "face and lids": Region((_FACE, _JAW), (_IRISES,), overhangs=True, keeps_mouth=True),
     "face and lips": Region((_FACE, _JAW), (_IRISES,), overhangs=True),
     WHOLE: Region((Box(-1, 2, 1.5),), keeps_tone=False, overhangs=True),
 }  # fmt: skip

@@ -1,4 +1,4 @@
-"""A close-up's skin, and what an edit lays over it: make-up and hair."""
+"""A close-up's skin, and the hair that an edit lays over it."""
 
 import cv2
 import numpy as np
@@ -9,6 +9,7 @@ from faezip.zip.regions import skin_masks
 
 _FLARE = 0.04  # keeps ratios of dark pixels steady
 _HAIR = 1 / 450  # the width of a tuft, in frame sides
+_SHADE = 0.009  # whatever is finer shows through hair, in frame sides
 _TURNS = (25, 140, 260)  # degrees
 
 
@@ -24,18 +25,15 @@ def find_skin(close_up: np.ndarray) -> np.ndarray:
     return blur(alike * ramp(paler - lit, 0.45, 0.15) * ramp(paler - shaded, -1.1, -0.6), 1)
 
 
-def overlaid(close_up: np.ndarray, change: np.ndarray, softness: float) -> np.ndarray:
-    """A (size, size, 3) `change` as a shade, under which all that is finer than `softness` stays.
-
-    So a jaw, a lash and a tooth keep their edges, and nothing gets much paler.
-    """
-    shade = _tones(close_up + change, softness) - _tones(close_up, softness)
+def overlaid(close_up: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """A (size, size, 3) `change` that draws hair, as a shade: a jaw and a lip keep their edges."""
+    shade = _tones(close_up + change, _SHADE) - _tones(close_up, _SHADE)
     shade -= per_channel((luma(shade) - 0.03).clip(0))
-    return (close_up + _FLARE) * np.expm1(shade)
+    return _of_one_colour(close_up, (close_up + _FLARE) * np.expm1(shade))
 
 
-def of_one_colour(close_up: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """A `change` that draws hair, in the skin's own hue and as rich as it was on average."""
+def _of_one_colour(close_up: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """`change` in the skin's own hue, and as rich as it was on average."""
     before, after = luma(close_up), luma(close_up + change)
     tint = (close_up - per_channel(before)) * per_channel((after + _FLARE) / (before + _FLARE))
     thick, drawn = darkened(close_up, change), close_up + change - per_channel(after)

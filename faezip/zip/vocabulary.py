@@ -66,7 +66,7 @@ ATTRIBUTES = {
     ),
     "no glasses": Attribute("eyewear", "none", ("glasses", "sunglasses"), "eyes", "no glasses", ""),
     "makeup": Attribute(
-        "makeup", "lipstick", ("none",), "paint", "makeup",
+        "makeup", "lipstick", ("none",), "lids and lips", "makeup",
         "make up, lipstick, cosmetics", "no makeup",
     ),
     "beard": Attribute(

@@ -56,8 +56,8 @@ PUSHES = {
     "glasses": Push(1.0, away=0.3, shown=1.1, outline=0.9, level=0.4, onset=0.85),
     "old": Push(2.4, 0.6, hold=0.3, boost=1.2, also=_SHARP),
     "makeup": Push(
-        2.3, 0.6, hold=0.15, onset=0.65, boost=1.25, grain=0, insist=2,
-        assumed={"gender": "female"}, also={"makeup": "eyes"},
+        2.3, 0.6, hold=0.15, onset=0.65, grain=0, insist=2, assumed={"gender": "female"},
+        also={"makeup": "eyes"},
     ),
     "beard": Push(
         2.8, 0.35, shown=0.1, outline=0, hold=0.2, onset=0.85, boost=1.25, grain=0.75,

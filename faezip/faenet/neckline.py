@@ -52,7 +52,7 @@ def new_neckline(
     body, shape, hood = scene.body, scene.mask.shape, label == "hood"
     bulk, fit = _FITS.get(str(scene.neckline), _Fit()).bulk, _FITS.get(label, _Fit())
     if fit.throat:
-        chosen = 1 + (_DEEPEST - 1) * (painter.seed * 618 % 1000) / 1000
+        chosen = 1 + (_DEEPEST - 1) * (int(painter.seed) * 618 % 1000) / 1000  # 1 at seed 0
         deeper = source.points[THROAT, 1] / fit.throat if source else chosen
         fit = fit._replace(tall=fit.tall * float(np.clip(deeper, 1, _DEEPEST)))
     joins, pins = np.stack([_shoulder(scene, side, bulk, fit.half) for side in (LEFT, RIGHT)], 1)
